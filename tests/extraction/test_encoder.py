@@ -41,7 +41,7 @@ def test_a_sentence_scores_exactly_the_same_alone_as_in_a_batch():
 def test_input_larger_than_a_chunk_keeps_its_order_and_repeats(monkeypatch):
     passages = [passage(text) for text in SAME_LENGTH]
     expected = EncoderClassifier().classify(passages)
-    monkeypatch.setattr(encoder, "SENTENCES_AT_ONCE", 5)
+    monkeypatch.setattr(encoder.runtime, "TOKENS_IN_A_BATCH", 20)
 
     assert EncoderClassifier().classify(passages * 2) == expected * 2
 

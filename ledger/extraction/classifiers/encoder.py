@@ -1,26 +1,21 @@
 """The default classifier: a small fine-tuned encoder, run with ONNX Runtime."""
 
-import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ledger.acts import Kind
-from ledger.extraction.classifiers.base import ClassifierError, Passage, Score, Verdict
+from ledger.extraction import runtime
+from ledger.extraction.classifiers.base import Passage, Score, Verdict
 from ledger.transcript import Span
 
 SHIPPED = Path(__file__).parent / "weights"
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 
-SENTENCES_AT_ONCE = 4096
-TOKENS_IN_A_BATCH = 512
 EVEN_ODDS = 0.5
-THREADS = min(4, os.cpu_count() or 1)
 
 
 class Chances(NamedTuple):
@@ -39,50 +34,20 @@ class Encoder:
     """
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
-        # One thread a batch: the runtime's own pool spins, and collapses when the cores are shared.
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        try:
-            self._tokenizer = _tokenizer(folder / TOKENIZER_FILE)
-            self._session = onnxruntime.InferenceSession(
-                folder / MODEL_FILE, options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # Neither library has a narrower base class.
-            raise ClassifierError(f"Cannot load the model in {folder}: {error}") from error
+        self._tokenizer = runtime.load_tokenizer(folder / TOKENIZER_FILE)
+        self._graph = runtime.load_graph(folder / MODEL_FILE)
 
     def chances(self, texts: Iterable[str]) -> dict[str, Chances]:
-        found: dict[str, Chances] = {}
-        distinct = iter(dict.fromkeys(texts))
-        with ThreadPoolExecutor(THREADS) as pool:
-            while chunk := list(islice(distinct, SENTENCES_AT_ONCE)):
-                for scored in pool.map(self._run, self._batches(chunk)):
-                    found.update(scored)
-        return found
+        distinct = list(dict.fromkeys(texts))
+        ids = [runtime.token_ids(self._tokenizer, text) for text in distinct]
 
-    def _batches(self, texts: list[str]) -> Iterator[dict[str, list[int]]]:
-        by_length = defaultdict(list)
-        for text in texts:
-            # The tokenizer refuses the lone surrogates that JSON can carry.
-            ids = list(self._tokenizer.encode(text.encode(errors="replace").decode()).ids)
-            by_length[len(ids)].append((text, ids))
-        for length, rows in sorted(by_length.items(), reverse=True):
-            size = max(1, TOKENS_IN_A_BATCH // length)
-            for start in range(0, len(rows), size):
-                yield dict(rows[start : start + size])
+        def run(batch: list[int]) -> dict[str, Chances]:
+            (rows,) = self._graph.run(None, {"input_ids": [ids[index] for index in batch]})
+            return {distinct[index]: Chances(*row) for index, row in zip(batch, rows.tolist(), strict=True)}
 
-    def _run(self, batch: dict[str, list[int]]) -> dict[str, Chances]:
-        (rows,) = self._session.run(None, {"input_ids": list(batch.values())})
-        return {text: Chances(*row) for text, row in zip(batch, rows.tolist(), strict=True)}
-
-
-def _tokenizer(path: Path) -> Any:
-    from tokenizers import Tokenizer
-
-    # From tokenizers 1.0 a tokenizer is compiled before use; transformers, for training, holds it below 1.0.
-    tokenizer = Tokenizer.from_file(str(path))
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        with ThreadPoolExecutor(runtime.THREADS) as pool:
+            scored = pool.map(run, runtime.even_batches(list(map(len, ids))))
+            return {text: chances for batch in scored for text, chances in batch.items()}
 
 
 @lru_cache(maxsize=2)
