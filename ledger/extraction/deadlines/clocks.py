@@ -14,23 +14,13 @@ TO = "-|to|or|until|through"
 EARLIER = "to|until|before|of"
 PARTS = "morning|afternoon|evening|night"
 
+# Midnight ends the day that is named with it.
+MIDNIGHT = Clock(END_OF_DAY, settled=True)
+
 rules = Rules()
-
-
-@rules("[12|12:00] noon|mid_day|high_noon|noontime")
-def noon(now: Now) -> Clock:
-    return Clock(time(12), settled=True)
-
-
-@rules("[12|12:00] midnight|mid_night")
-def midnight(now: Now) -> Clock:
-    """Midnight ends the day that is named with it."""
-    return Clock(END_OF_DAY, settled=True)
-
-
-@rules(rf"({HOUR}) oh|o (\d)")
-def oh_minutes(now: Now, hour: str, minute: str) -> str:
-    return f"{hour}:0{minute}"
+rules.define(Clock(time(12), settled=True), "[12|12:00] noon|mid_day|high_noon|noontime")
+rules.define(MIDNIGHT, "[12|12:00] midnight|mid_night")
+rules.respell(rf"({HOUR}) oh|o (\d)", "{0}:0{1}")
 
 
 @rules(
@@ -54,11 +44,12 @@ def twelve_hour(now: Now, hour: str, minute: str | None, second: str | None, hal
 )
 def figures(now: Now, hour: str, minute: str | None = None, second: str | None = None) -> Clock:
     if int(hour) == 24 and not int(minute or 0):
-        return midnight(now)
+        return MIDNIGHT
     settled = hour.startswith("0") or int(hour) > 12
     return Clock(time(int(hour), int(minute or 0), int(second or 0)), settled)
 
 
+@rules(rf"(15|20|25) ({EARLIER}) (CLOCK|{HOUR})", rf"(10) ({EARLIER}) ([1-9])", doubtful=True)
 @rules(rf"[a] (quarter|half|LENGTH|[1-5]?\d) (past) (CLOCK|{ANY_HOUR})")
 @rules(rf"[a] (quarter|LENGTH) (after|{EARLIER}) (CLOCK|{HOUR})")
 @rules(rf"(5|10|15|20|25) (after|{EARLIER}) (CLOCK|{HOUR})", after=AT, doubtful=True)
@@ -73,12 +64,6 @@ def past_or_to(now: Now, amount: Length | str, way: str, hour: Clock | str) -> C
     return replace(clock, time=(start + shift if way in ("past", "after") else start - shift).time())
 
 
-@rules(rf"(10|15|20|25) ({EARLIER}) ([1-9])", rf"(15|20|25) ({EARLIER}) (CLOCK|{HOUR})", doubtful=True)
-def falling_range(now: Now, minutes: str, way: str, hour: Clock | str) -> Clock | None:
-    """Unlike "five to ten", "ten to five" is hardly a range."""
-    return past_or_to(now, minutes, way, hour)
-
-
 @rules(rf"half ({HOUR})", doubtful=True)
 def half_past(now: Now, hour: str) -> Clock:
     return figures(now, hour, "30")
@@ -89,39 +74,17 @@ def part_of_day(now: Now, name: str) -> Part:
     return Part(name)
 
 
-@rules(
-    "[the] end|close of [the] day|weekday|business|play !after|week|month|quarter|year",
-    "day's|day|business end|close",
-    "eod",
-    "after business [hours]",
-)
-def close_of_business(now: Now) -> Part:
-    return Part.CLOSE
+rules.define(Part.CLOSE, "[the] end|close of [the] day|weekday|business|play !after|week|month|quarter|year")
+rules.define(Part.CLOSE, "day's|day|business end|close", "eod")
+rules.define(Part.OPENING, "1th thing [in_the_PART|am] !i|i'll|i'm|we|we'll|you|is|to|that")
+rules.define(Part.OPENING, "[the] start|beginning|open|opening of [the] day|weekday|business", "in the am")
+rules.define(Part.LUNCH, "[the] lunchtime|lunch_time", "after lunch", "in the pm")
+rules.define(Part.LUNCH, "lunch", after="by|before|around|at|DAY|WEEKDAY")
+rules.define(Part.MORNING, "am", after="DAY|WEEKDAY")
+rules.define(Part.AFTERNOON, "pm", after="DAY|WEEKDAY")
 
 
-@rules(
-    "1th thing [in_the_PART|am] !i|i'll|i'm|we|we'll|you|is|to|that",
-    "[the] start|beginning|open|opening of [the] day|weekday|business",
-    "in the am",
-    "sod|bod",
-)
-def first_thing(now: Now) -> Part:
-    return Part.OPENING
-
-
-@rules("in the pm", "[the] lunchtime|lunch_time|teatime", "after lunch")
-@rules("lunch", after="by|before|around|at|DAY|WEEKDAY")
-def lunchtime(now: Now) -> Part:
-    return Part.LUNCH
-
-
-@rules("(am|pm)", after="DAY|WEEKDAY|tomorrow|today|this")
-def half_of_day(now: Now, half: str) -> Part:
-    return Part.MORNING if half == "am" else Part.AFTERNOON
-
-
-@rules(rf"({HOUR})(?:[._]({MINUTE}))? >in_the_PART|this_PART|at_PART|tonight")
-@rules(rf"({HOUR})(?:[._]({MINUTE}))? >(?:DAY|WEEKDAY)_PART")
+@rules(rf"({HOUR})(?:[._]({MINUTE}))? >(?:DAY|WEEKDAY|in_the|this|at)_PART|tonight")
 def hour_of_part(now: Now, hour: str, minute: str | None) -> Clock:
     return figures(now, hour, minute)
 

@@ -3,7 +3,6 @@
 import re
 from calendar import monthrange
 from datetime import date, datetime
-from functools import lru_cache
 
 from ledger.extraction.deadlines.rewriting import Rules
 from ledger.extraction.deadlines.values import Days, Month, Now
@@ -16,13 +15,16 @@ OF_YEAR = rf"[(?:[,/-]_|of_|in_)?({YEAR}|'_\d\d|next_year|this_year)]"
 RECENT_DAYS = 45
 
 rules = Rules()
+rules.respell(f"({YEAR}) [,|-|/] (MONTH) [-|/] ({NUMBER})", "{1} {2} {0}")
+rules.respell(rf"(\d\d?) /|-|\. (\d\d?) /|-|\. ({YEAR})", "{0}/{1}/{2}")
+rules.respell(r"(20\d\d)(0\d|1[0-2])([0-3]\d)", "{0}-{1}-{2}", after="START|on|by|before|you|it")
 
 
 def full_year(now: Now, year: str) -> int:
     if year.endswith("year"):
         return now.today.year + year.startswith("next")
     digits = year.lstrip("' ")
-    return int(digits) + (2000 if len(digits) == 2 else 0)
+    return datetime.strptime(digits, "%y").year if len(digits) == 2 else int(digits)
 
 
 @rules(
@@ -37,11 +39,6 @@ def day_of_month(now: Now, day: str, month: Month, year: str | None) -> Days:
     return Days.one(_next_anniversary(now.today, month.number, number))
 
 
-@rules(rf"({YEAR}) [,|-|/] (MONTH) [-|/] ({NUMBER})")
-def year_first(now: Now, year: str, month: Month, day: str) -> Days:
-    return day_of_month(now, day, month, year)
-
-
 @rules(
     rf"(MONTH) [the|-|/] [{NUMBER}_(?:-|to|or|and|through|until)(?:_the)?] ({NUMBER}) {NO_CLOCK} {OF_YEAR}",
     doubtful=False,
@@ -50,36 +47,22 @@ def month_and_day(now: Now, month: Month, day: str, year: str | None) -> Days:
     return day_of_month(now, day, month, year)
 
 
-@rules(rf"(\d\d?) /|-|\. (\d\d?) /|-|\. ({YEAR})")
-def spaced(now: Now, *figures: str) -> str:
-    return "/".join(figures)
-
-
 @rules(rf"({YEAR}[-/.]\d\d?[-/.]\d\d?)", r"(\d\d?[-/.]\d\d?[-/.]\d{4})")
 @rules(r"(\d\d?[-/.]\d\d?[-/.]\d\d)", doubtful=True)
 def numeric(now: Now, figures: str) -> Days:
-    first, second, _ = map(int, re.split("[-/.]", figures))
-    order = "YMD" if first > 99 else "DMY" if _is_day_first(now, first, second) else "MDY"
-    return Days.one(_parse(figures, order))
-
-
-@rules(r"(20\d\d)(0\d|1[0-2])([0-3]\d)", after="START|on|by|before|you|it", doubtful=True)
-def compact(now: Now, year: str, month: str, day: str) -> Days:
-    return Days.one(date(int(year), int(month), int(day)))
+    first, second, third = re.split("[-/.]", figures)
+    if len(first) == 4:
+        return day_of_month(now, third, Month(int(second)), first)
+    return day_and_month(now, first, second, third)
 
 
 @rules(r"(\d\d?) - (1[3-9]|2\d|3[01]) !am|pm|h", after="on|WEEKDAY", doubtful=True)
-@rules(r"(\d\d?)/(\d\d?)", doubtful=True)
+@rules(r"!24/7 (\d\d?)/(\d\d?)", doubtful=True)
 @rules(r"(1[3-9]|2[4-9]|3[01])\.(0\d|1[0-2])", after="on|by|WEEKDAY", doubtful=True)
-def numeric_without_year(now: Now, first: str, second: str) -> Days | None:
-    if (first, second) == ("24", "7"):
-        return None
-    day, month = (first, second) if _is_day_first(now, int(first), int(second)) else (second, first)
-    return day_of_month(now, day, Month(int(month)), None)
-
-
-def _is_day_first(now: Now, first: int, second: int) -> bool:
-    return first > 12 or (now.calendar.day_first and second <= 12)
+def day_and_month(now: Now, first: str, second: str, year: str | None = None) -> Days:
+    is_day_first = int(first) > 12 or (now.calendar.day_first and int(second) <= 12)
+    day, month = (first, second) if is_day_first else (second, first)
+    return day_of_month(now, day, Month(int(month)), year)
 
 
 def _next_anniversary(today: date, month: int, day: int) -> date:
@@ -88,24 +71,3 @@ def _next_anniversary(today: date, month: int, day: int) -> date:
         if day <= monthrange(year, month)[1] and (today - date(year, month, day)).days <= RECENT_DAYS:
             return date(year, month, day)
     raise ValueError("no such date")
-
-
-@lru_cache(maxsize=1024)
-def _parse(figures: str, order: str) -> date:
-    import dateparser
-
-    parsed = dateparser.parse(
-        figures.replace(".", "/"),
-        languages=["en"],
-        settings={
-            "PARSERS": ["absolute-time"],
-            "DATE_ORDER": order,
-            "STRICT_PARSING": True,
-            "RELATIVE_BASE": datetime(2000, 1, 1),
-        },
-    )
-    # Given an impossible date, dateparser tries the figures in another order.
-    stated = dict(zip(order, map(int, re.split("[-/.]", figures)), strict=True))
-    if parsed is None or (parsed.month, parsed.day) != (stated["M"], stated["D"]):
-        raise ValueError("no such date")
-    return parsed.date()

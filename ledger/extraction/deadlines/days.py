@@ -13,19 +13,13 @@ POSITION = r"-?\d\d?th|last|final"
 NEAR_END = r"[(?:between_|from_)?(?:the_)?\d\d?th_(?:-|to|or|and|through)]"
 
 near = Rules()
+near.respell("([2-4])th [to] last|from_last", "-{0}th")
+near.respell("penultimate|next_to_last", "-2th")
+near.respell("last|past|previous WEEKDAY !of|in", "yesterday")
+near.respell("overnight >END|[.,]|and", "tomorrow morning")
 
 
-@near("([2-4])th [to] last|from_last", "penultimate|next_to_last")
-def from_the_end(now: Now, count: str = "2") -> str:
-    return f"-{count}th"
-
-
-@near("last|past|previous WEEKDAY !of|in")
-def bygone(now: Now) -> str:
-    return "yesterday"
-
-
-@near("[the] day after tomorrow", "the day after next", "overmorrow")
+@near("[the] day after tomorrow", "the day after next")
 @near("the day after", after="tomorrow or")
 def day_after_tomorrow(now: Now) -> Days:
     return Days.one(now.today + timedelta(2))
@@ -44,11 +38,6 @@ def today(now: Now) -> Days:
     return Days.one(now.today)
 
 
-@near("overnight", doubtful=True)
-def overnight(now: Now) -> Days:
-    return Days.one(now.today + timedelta(1), Part.MORNING)
-
-
 @near("[the] next|following (day|weekday) !after|of", doubtful=True)
 def next_day(now: Now, kind: str) -> Days:
     return tomorrow(now) if kind == "day" else Days.one(now.add_business_days(now.today, 1))
@@ -57,19 +46,16 @@ def next_day(now: Now, kind: str) -> Days:
 rules = Rules()
 
 
-@rules("[later|late] tonight")
-def tonight(now: Now) -> Days:
-    return Days.one(now.today, Part.NIGHT)
-
-
-@rules("[later|early|late] this (PART)")
-def this_part(now: Now, part: Part) -> Days:
+@rules("[later|early|late] this (PART)", "[later|late] tonight")
+def this_part(now: Now, part: Part = Part.NIGHT) -> Days:
     return Days.one(now.today, part)
 
 
-@rules("between WEEKDAY and (WEEKDAY)", "[from] WEEKDAY [-|/|to|or|through|or_on|,_or] (WEEKDAY)")
-def later_weekday(now: Now, far: Weekday) -> Weekday:
-    return far
+rules.respell("between WEEKDAY and (WEEKDAY)", "{0}")
+rules.respell("[from] WEEKDAY [-|/|to|or|through|or_on|,_or] (WEEKDAY)", "{0}")
+# The period in "the invoice for May by Friday" says which invoice, and not which Friday.
+rules.respell("[PERIOD_(?:and|or|to)] PERIOD >by", "subject", after="for|from")
+rules.respell(f"(PERIOD) [,|'s] [on|by] [the] ({POSITION}) (WEEKDAY|weekday|day)", "{1} {2} of {0}")
 
 
 @rules(f"[the] ({POSITION}) (WEEKDAY|weekday|day) [of|in] (PERIOD)")
@@ -90,21 +76,10 @@ def date_in_month(now: Now, position: str, period: Days) -> Days | None:
     return nth_day(now, position, "day", period) if period.unit is Unit.MONTH else None
 
 
-@rules("[PERIOD_(?:and|or|to)] PERIOD >by", after="for|from")
-def subject_period(now: Now) -> str:
-    """The period in "the invoice for May by Friday" says which invoice, and not which Friday."""
-    return "subject"
-
-
 @rules("[PERIOD_(?:and|or|to)] (PERIOD) >on_WEEKDAY", after="for|from")
-def long_subject_period(now: Now, period: Days) -> str | None:
-    """So it does in "for May on Friday", but "for next week on Friday" is one date."""
-    return subject_period(now) if (period.last - period.first).days >= 7 else None
-
-
-@rules(f"(PERIOD) [,|'s] [on|by] [the] ({POSITION}) (WEEKDAY|weekday|day)")
-def period_then_nth_day(now: Now, period: Days, position: str, kind: Weekday | str) -> Days:
-    return nth_day(now, position, kind, period)
+def subject_period(now: Now, period: Days) -> str | None:
+    """In "for May on Friday" the period is the subject, but "for next week on Friday" is one date."""
+    return "subject" if (period.last - period.first).days >= 7 else None
 
 
 @rules(r"[between_\d\d?_and|(?:from_)?\d\d?_(?:-|to)] (\d\d?) [of|in] (PERIOD)", after="START|on|by|it|you")
@@ -152,12 +127,10 @@ def weekday_before_date(now: Now, weekday: Weekday, part: Part | None, day: Days
     return Days.one(day.last, part or day.part)
 
 
-@rules(r"(DAY) \( WEEKDAY \)", "(DAY) [,] WEEKDAY")
-def date_before_weekday(now: Now, day: Days) -> Days:
-    return day
+rules.respell(r"(DAY) \(_WEEKDAY_\)|,_WEEKDAY|WEEKDAY", "{0}")
 
 
-@rules("[the] (WEEKDAY) after next", "next next (WEEKDAY)", "(WEEKDAY) week")
+@rules("[the] (WEEKDAY) after next", "(WEEKDAY) week")
 def weekday_after_next(now: Now, weekday: Weekday) -> Days:
     return Days.one(weekday.after(now.today) + timedelta(weeks=1))
 
@@ -189,9 +162,8 @@ def this_weekday(now: Now, weekday: Weekday) -> Days:
 
 @rules("in (LENGTH) [,] on (WEEKDAY)")
 def weeks_ahead_then_weekday(now: Now, length: Length, weekday: Weekday) -> Days:
-    if length.seconds or length.days % 7 or length.business_days:
-        return coming_weekday(now, weekday)
-    return weekday_weeks_ahead(now, weekday, length)
+    is_weeks = not (length.seconds or length.days % 7 or length.business_days)
+    return weekday_weeks_ahead(now, weekday, length) if is_weeks else coming_weekday(now, weekday)
 
 
 @rules("(WEEKDAY) in (LENGTH)")

@@ -11,37 +11,23 @@ from ledger.extraction.deadlines.values import MONTHS_IN, Days, Length, Month, N
 
 UNIT = "weekend|week|month|quarter|year"
 END = "end|close"
-ACRONYMS = {"w": "week", "m": "month", "q": "quarter", "y": "year"}
 YEARLY = relativedelta(years=1)
 
 rules = Rules()
+rules.respell("week end", "weekend", after="this|next|over_the|coming")
+rules.respell(f"business|calendar ({UNIT})", "{0}")
+rules.respell("eow", "end of this week")
+rules.respell("eom", "end of this month")
+rules.respell("eoq", "end of this quarter")
+rules.respell("eoy", "end of this year")
+rules.respell("midweek", "mid week")
+rules.respell(rf"(next_year|{YEAR}) [,|in|-] (MONTH|q[1-4])", "{1} {0}")
+rules.respell(rf"({YEAR}) - (0[1-9]|1[0-2])", "{1}/{0}")
 
 
-@rules("week end", after="this|next|over_the|coming")
-def split_weekend(now: Now) -> str:
-    return "weekend"
-
-
-@rules(f"business|calendar ({UNIT})")
-def plain_unit(now: Now, unit: str) -> str:
-    return unit
-
-
-@rules(f"[the] ({UNIT}) after next [{UNIT}]", f"next [to] next ({UNIT})")
+@rules(f"[the] ({UNIT}) after next [{UNIT}]")
 def after_next(now: Now, unit: str) -> Days:
     return Days.around(now.today, Unit(unit), ahead=2)
-
-
-@rules(rf"(next_year|{YEAR}) [,|in|-] (MONTH|q[1-4])")
-def year_first(now: Now, year: str, name: Month | str) -> Days:
-    if isinstance(name, Month):
-        return _yearly(now, Unit.MONTH, name.number, year)
-    return _yearly(now, Unit.QUARTER, int(name[1]) * 3, year)
-
-
-@rules(rf"({YEAR}) - (0[1-9]|1[0-2])", doubtful=True)
-def iso_month(now: Now, year: str, month: str) -> Days:
-    return _yearly(now, Unit.MONTH, int(month), year)
 
 
 @rules(rf"[the] q([1-4]) {OF_YEAR}", rf"[the] ([1-4])th quarter {OF_YEAR}", doubtful=True)
@@ -107,33 +93,13 @@ def the_period(now: Now, unit: str) -> Days:
     return replace(this_period(now, unit), recurs=step)
 
 
-@rules("eo([wmqy])")
-def acronym(now: Now, letter: str) -> Days:
-    return end(now, this_period(now, ACRONYMS[letter]))
-
-
-@rules("eonw")
-def end_of_next_week(now: Now) -> Days:
-    return end(now, next_period(now, "week"))
-
-
-@rules("midweek")
-def midweek(now: Now) -> Days:
-    return middle(now, the_period(now, "week"))
-
-
 weeks_of = Rules()
 portions = Rules()
 
 
-@weeks_of("[the] week of|commencing|beginning|starting|ending [on] (DAY)", "w/c (DAY)")
-def week_of(now: Now, day: Days) -> Days:
-    return Days.around(day.last + timedelta(day.last.weekday() == 6), Unit.WEEK)
-
-
-@weeks_of("[the] weekend of (DAY)")
-def weekend_of(now: Now, day: Days) -> Days:
-    return Days.around(day.last, Unit.WEEKEND)
+@weeks_of("[the] (week|weekend) of|commencing|beginning|starting|ending [on] (DAY)")
+def week_of(now: Now, unit: str, day: Days) -> Days:
+    return Days.around(day.last + timedelta(unit == "week" and day.last.weekday() == 6), Unit(unit))
 
 
 @portions("[the] ([1-5]th|last|final) (week|weekend|month|quarter) [of|in] (PERIOD)")
@@ -163,7 +129,7 @@ def middle(now: Now, period: Days) -> Days:
     return _until(now, period, period.first + relativedelta(months=halfway[0], days=halfway[1]))
 
 
-@portions("early|earlier [in|on_in|-] (PERIOD)", "the early|1th part of (PERIOD)")
+@portions("early|earlier [in|on_in|-] (PERIOD)")
 def early(now: Now, period: Days) -> Days:
     third = {Unit.MONTH: (0, 9), Unit.QUARTER: (1, -1), Unit.YEAR: (4, -1)}.get(period.unit, (0, 1))
     return _until(now, period, period.first + relativedelta(months=third[0], days=third[1]))

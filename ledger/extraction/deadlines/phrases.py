@@ -7,7 +7,7 @@ from ledger.extraction.deadlines import clocks, dates, days, feasts, lengths, pe
 from ledger.extraction.deadlines.rewriting import Rules
 from ledger.extraction.deadlines.values import Clock, Days, Length, Moment, Now, Part, Unit, Zone
 
-ROUGHLY = "about|around|just|only|under|less_than|not?_more_than|up_to|at_most|exactly|another|maybe|like"
+ROUGHLY = "about|around|just|only|under|less_than|not?_more_than|up_to|at_most|a_maximum_of|exactly|another|maybe|like"
 AT = "(?:at|by|before|around|until|no_later_than)(?:_about|_around)?"
 LEAD = (
     "by|on|at|before|within|inside|until|around|(?:in|during|towards?)(?=_PERIOD)|about(?=_CLOCK)|ahead_of|prior_to"
@@ -29,11 +29,10 @@ def in_zone(now: Now, clock: Clock, zone: Zone) -> Clock:
     return replace(clock, zone=zone.info)
 
 
-@rules(
-    r"(PART) [,] ZONE", r"(PART) \( ZONE \)", "PART (PART)", r"(CLOCK) [\(|/|,] CLOCK [\)]", "(CLOCK) sharp"
-)
-def restated(now: Now, value: Part | Clock) -> Part | Clock:
-    return value
+rules.respell(r"(PART) ,_ZONE|ZONE|\(_ZONE_\)", "{0}")
+rules.respell(r"(CLOCK) [\(|/|,] CLOCK [\)]", "{0}")
+rules.respell("PART (PART)", "{0}")
+rules.respell("[the] end|close of (DAY)", "{0}")
 
 
 @rules("(CLOCK) [in_the|at] (PART)")
@@ -81,9 +80,9 @@ def part_beside_day(now: Now, part: Part, way: str, day: Days) -> Days:
     return Days.one(day.last + timedelta(1 if way == "after" else -1), part)
 
 
-@rules("(DAY) (week|fortnight)", "(DAY) in (LENGTH)")
-def weeks_on(now: Now, day: Days, length: Length | str) -> Days | Moment:
-    return after_day(now, Length(days=lengths.DAYS[length]) if isinstance(length, str) else length, day)
+@rules("(DAY) (week|fortnight)")
+def weeks_on(now: Now, day: Days, unit: str) -> Days | Moment:
+    return after_day(now, Length(days=lengths.DAYS[unit]), day)
 
 
 @rules(
@@ -94,7 +93,6 @@ def weeks_on(now: Now, day: Days, length: Length | str) -> Days | Moment:
     f"[in|within] [{ROUGHLY}] (LENGTH) from_(?:right_)?now|hence|later|out|from_here",
     f"in|within|inside|inside_of|over(?=_the)|during|after [{ROUGHLY}] [the] "
     f"[next|coming|upcoming|following] [{ROUGHLY}] (LENGTH) !ago",
-    "within a_maximum_of (LENGTH)",
 )
 def from_now(now: Now, length: Length) -> Days | Moment:
     return length.from_now(now)
@@ -117,15 +115,7 @@ def over_weekend(now: Now, period: Days) -> Days | None:
     return period if period.unit is Unit.WEEKEND else None
 
 
-@rules("[the] end|close of (DAY)")
-def end_of_day(now: Now, day: Days) -> Days:
-    return day
-
-
-@rules(
-    f"(DAY) [,|'s(?=_PART_END|_PART_[.,])] [early|late] [{AT}|in|in_the|during_the] (PART)",
-    r"(DAY) \( (PART) \)",
-)
+@rules(f"(DAY) [,|'s(?=_PART_END|_PART_[.,])] [early|late] [{AT}|in|in_the|during_the] (PART)")
 def day_and_part(now: Now, day: Days, part: Part) -> Days:
     return replace(day, part=part)
 
@@ -145,9 +135,8 @@ def opening_of_period(now: Now, part: Part, period: Days) -> Days | None:
     return periods.start(now, period) if part is Part.OPENING else None
 
 
-@rules("[the] PART [on|of] (PERIOD)", f"(PERIOD) [,] [{AT}|in_the] PART")
-def part_of_period(now: Now, period: Days) -> Days:
-    return period
+rules.respell("[the] PART [on|of] (PERIOD)", "{0}")
+rules.respell(f"(PERIOD) [,] [{AT}|in_the] PART", "{0}")
 
 
 @rules("in|during the (PART)")
@@ -163,9 +152,9 @@ def part_alone(now: Now, part: Part) -> Days | None:
     return coming_part(now, part) if part in (Part.CLOSE, Part.OPENING, Part.LUNCH) else None
 
 
-@rules("(DAY) [,] after|from CLOCK", "after CLOCK [on] (DAY)")
-def some_time_that_day(now: Now, day: Days) -> Days:
-    return day
+rules.respell("(DAY) [,] after|from CLOCK", "{0}")
+rules.respell("after CLOCK [on] (DAY)", "{0}")
+rules.respell("(CLOCK) [,] [on|by|at] (PERIOD)", "{1} {0}")
 
 
 @rules(f"(DAY) [,|-|t] [{AT}] (CLOCK)", r"(DAY) \( (CLOCK) \)")
@@ -184,11 +173,6 @@ def period_and_clock(now: Now, period: Days, clock: Clock) -> Moment | Days:
     return clock.on(period, now) if period.unit is Unit.PORTION else period
 
 
-@rules("(CLOCK) [,] [on|by|at] (PERIOD)")
-def clock_and_period(now: Now, clock: Clock, period: Days) -> Moment | Days:
-    return period_and_clock(now, period, clock)
-
-
 @rules(
     "(DAY|PERIOD|MOMENT) [,] or|and|/|-|to|through [else|at_the_latest] [by|on|in|early] (DAY|PERIOD|MOMENT)"
 )
@@ -197,21 +181,14 @@ def far_end(now: Now, near: Days | Moment | Clock | str, far: Days | Moment | Cl
     return near if isinstance(near, Days) and isinstance(far, Days) and near.last > far.last else far
 
 
-@rules("(DAY) 's (?:[a-z]+)", after="by|before|ahead_of|in_time_for")
-def occasion(now: Now, day: Days) -> Days:
-    """As in "before Friday's call"."""
-    return day
-
-
 @rules("before|ahead_of|prior_to (PERIOD)")
 def before_period(now: Now, period: Days) -> Days | None:
     eve = period.first - timedelta(1)
     return None if period.unit is Unit.PORTION or eve < now.today else Days(now.today, eve, Unit.PORTION)
 
 
-@rules(f"[(?:(?:{LEAD})_){{0,3}}(?:{LEAD})] ({WHEN}) [(?:,_|-_)?(?:{TRAIL})]")
-def whole_phrase(now: Now, when: Days | Moment | Clock) -> Days | Moment | Clock:
-    return when
+rules.respell("(DAY) 's (?:[a-z]+)", "{0}", after="by|before|ahead_of|in_time_for")
+rules.respell(f"[(?:(?:{LEAD})_){{0,3}}(?:{LEAD})] ({WHEN}) [(?:,_|-_)?(?:{TRAIL})]", "{0}")
 
 
 GRAMMAR = (

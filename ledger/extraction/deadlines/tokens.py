@@ -107,7 +107,7 @@ TOKEN = re.compile(
     | [0-9]{{4}}-[0-9]{{1,2}}-[0-9]{{1,2}}(?![0-9-]) | [0-9]{{1,2}}-[0-9]{{1,2}}-[0-9]{{2,4}}(?![0-9-])
     | (?<=[a-z]/)[0-9]+ | [0-9]+(?:[:./][0-9]+)*
     | (?P<dotted>[ap]\.\ ?m\b\.?|e\.o\.d\b\.?|c\.o\.b\b\.?|(?:{SHORTENED})\.(?=[ ,]{{0,2}}\w))
-    | (?:q[1-4]|h[12]|b4|w/in|w/c|fy)(?![^\W_])
+    | (?:q[1-4]|h[12]|b4|w/in)(?![^\W_])
     | (?:[a-z]{{2,6}}day|tomorrow|tonight|week|month)(?=['’]s\b) | ['’]s\b
     | [^\W\d_]+(?:['’][^\W\d_]+)*
     | (?P<hyphen>(?<=[^\W\d_])-(?=[^\W\d_]))
@@ -126,10 +126,12 @@ def tokenise(clause: str) -> list[Token]:
 
 def _token(found: re.Match[str]) -> Token:
     word = _spelling(found)
-    if name := NAMES.get(word):
-        doubtful = word in ALSO_ORDINARY and not found[0].istitle()
-        return Token(name.symbol, *found.span(), (word,), name, doubtful)
-    return Token(word, *found.span(), (word,))
+    return token_of(word, *found.span(), doubtful=word in ALSO_ORDINARY and not found[0].istitle())
+
+
+def token_of(word: str, start: int, end: int, *, doubtful: bool = False) -> Token:
+    name = NAMES.get(word)
+    return Token(name.symbol if name else word, start, end, (word,), name, doubtful)
 
 
 def _spelling(found: re.Match[str]) -> str:

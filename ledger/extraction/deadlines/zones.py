@@ -64,9 +64,7 @@ def named(now: Now, name: str) -> Zone:
     return Zone(UTC if ZONES[name] == "UTC" else ZoneInfo(ZONES[name]))
 
 
-@rules("my|our|local time", after=AFTER_CLOCK)
-def own(now: Now) -> Zone:
-    return Zone(None)
+rules.define(Zone(None), "my|our|local time", after=AFTER_CLOCK)
 
 
 @rules(r"!in|on|this|next|that|the|a|at|for ((?:[a-z]+_)?[a-z]+) time", after=r"CLOCK [DAY] [\(|,]")
