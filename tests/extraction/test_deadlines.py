@@ -6,8 +6,9 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from ledger.acts import Precision
-from ledger.extraction.deadlines import find_condition, find_deadline, without_timing
+from ledger.extraction.deadlines import find_condition, find_deadline, has_deadline, without_timing
 from ledger.extraction.findings import Calendar, Deadline
+from ledger.extraction.languages import LANGUAGES
 from review.accuracy.deadlines import CASES, load
 
 NEW_YORK = ZoneInfo("America/New_York")
@@ -140,7 +141,8 @@ def test_a_phrase_means_the_same_on_its_own():
     assert [c.text for d, c in found if d and find_deadline(d.phrase, c.said_at) != d] == []
 
 
-WORDS = sorted({word for case in load(CASES / "deadlines-tuned.jsonl") for word in case.text.split()})
+TUNED = load(CASES / "deadlines-tuned.jsonl") + load(CASES / "deadlines-languages-tuned.jsonl")
+WORDS = sorted({word for case in TUNED for word in case.text.split()})
 TIMING = (
     "by in at on of the next last to or from after before - , 0 1 12 31 99999999999 0th 5th 31st 9999 week "
 )
@@ -154,10 +156,13 @@ ZONES = st.sampled_from([NEW_YORK, ZoneInfo("UTC"), ZoneInfo("Pacific/Kiritimati
 @seed(3)
 @settings(max_examples=500, deadline=None, database=None)
 @given(
-    CLAUSES, st.none() | st.datetimes(timezones=ZONES), st.sampled_from([Calendar(), Calendar(True, "GB")])
+    CLAUSES,
+    st.none() | st.datetimes(timezones=ZONES),
+    st.sampled_from([Calendar(), Calendar(True, "GB")]),
+    st.sampled_from([None, "it", *LANGUAGES]),
 )
-def test_any_text_is_read_without_error_and_quoted_verbatim(clause, said_at, calendar):
-    deadline = find_deadline(clause, said_at, calendar)
+def test_any_text_is_read_without_error_and_quoted_verbatim(clause, said_at, calendar, language):
+    deadline = find_deadline(clause, said_at, calendar, language=language)
 
     assert find_condition(clause) in clause
     assert set(without_timing(clause)) <= {*clause, " "}
@@ -182,3 +187,37 @@ def test_the_period_that_a_thing_is_for_is_no_part_of_its_deadline(subject, phra
     deadline = find_deadline(f"I'll send the rota {subject} {phrase}.", TUESDAY)
 
     assert (deadline.phrase, deadline.due_at.month, deadline.due_at.day) == (phrase, 6, day)
+
+
+@pytest.mark.parametrize(
+    ("language", "clause", "phrase"),
+    [
+        ("de", "Ich rufe Sie morgen um halb drei an.", "morgen um halb drei"),
+        ("fr", "Je vous appelle demain à 14h30, promis.", "demain à 14h30"),
+        ("es", "Le llamo mañana a las 2 y media de la tarde.", "mañana a las 2 y media de la tarde"),
+        ("nl", "Ik bel u morgenmiddag om 14.30 uur terug.", "morgenmiddag om 14.30 uur"),
+        ("pt", "Vou ligar amanhã às 14h30 sem falta.", "amanhã às 14h30"),
+    ],
+)
+def test_another_language_is_quoted_verbatim_with_or_without_a_hint(language, clause, phrase):
+    expected = Deadline(phrase, datetime(2026, 6, 10, 14, 30, tzinfo=NEW_YORK), Precision.TIME)
+
+    assert find_deadline(clause, TUESDAY, language=language) == expected
+    assert find_deadline(clause, TUESDAY) == expected
+    assert has_deadline(clause, language=language)
+
+
+def test_other_languages_put_the_day_first():
+    assert find_deadline("le 07/08", TUESDAY, language="fr").due_at.month == 8
+
+
+@pytest.mark.parametrize("language", [*LANGUAGES, "it"])
+@pytest.mark.parametrize("clause", ["I'll send it by Friday", "by 5 PM today", "in 3-5 business days", "EOD"])
+def test_a_wrong_hint_keeps_an_english_deadline(clause, language):
+    assert find_deadline(clause, TUESDAY, language=language) == find_deadline(clause, TUESDAY) is not None
+
+
+def test_a_named_day_is_the_countrys_own_where_it_has_one():
+    assert due("by Thanksgiving").startswith("2026-11-26")
+    assert due("by Thanksgiving", country="CA").startswith("2026-10-12")
+    assert due("by Thanksgiving", country="DE").startswith("2026-11-26")

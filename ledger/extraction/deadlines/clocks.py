@@ -82,11 +82,7 @@ rules.define(Part.LUNCH, "[the] lunchtime|lunch_time", "after lunch", "in the pm
 rules.define(Part.LUNCH, "lunch", after="by|before|around|at|DAY|WEEKDAY")
 rules.define(Part.MORNING, "am", after="DAY|WEEKDAY")
 rules.define(Part.AFTERNOON, "pm", after="DAY|WEEKDAY")
-
-
-@rules(rf"({HOUR})(?:[._]({MINUTE}))? >(?:DAY|WEEKDAY|in_the|this|at)_PART|tonight")
-def hour_of_part(now: Now, hour: str, minute: str | None) -> Clock:
-    return figures(now, hour, minute)
+rules(rf"({HOUR})(?:[._]({MINUTE}))? >(?:DAY|WEEKDAY|in_the|this|at)_PART|tonight")(figures)
 
 
 @rules(rf"between (CLOCK|{ANY_HOUR}) and (CLOCK)", rf"[from|between] (CLOCK|{ANY_HOUR}) {TO} (CLOCK)")

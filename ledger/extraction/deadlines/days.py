@@ -11,6 +11,7 @@ from ledger.extraction.deadlines.values import Days, Length, Now, Part, Unit, We
 
 POSITION = r"-?\d\d?th|last|final"
 NEAR_END = r"[(?:between_|from_)?(?:the_)?\d\d?th_(?:-|to|or|and|through)]"
+NEAR_FIGURE = r"[between_\d\d?_and|(?:from_)?\d\d?_(?:-|to)]"
 
 near = Rules()
 near.respell("([2-4])th [to] last|from_last", "-{0}th")
@@ -19,7 +20,7 @@ near.respell("last|past|previous WEEKDAY !of|in", "yesterday")
 near.respell("overnight >END|[.,]|and", "tomorrow morning")
 
 
-@near("[the] day after tomorrow", "the day after next")
+@near("[the] day after tomorrow|next !week|month")
 @near("the day after", after="tomorrow or")
 def day_after_tomorrow(now: Now) -> Days:
     return Days.one(now.today + timedelta(2))
@@ -55,6 +56,7 @@ rules.respell("between WEEKDAY and (WEEKDAY)", "{0}")
 rules.respell("[from] WEEKDAY [-|/|to|or|through|or_on|,_or] (WEEKDAY)", "{0}")
 # The period in "the invoice for May by Friday" says which invoice, and not which Friday.
 rules.respell("[PERIOD_(?:and|or|to)] PERIOD >by", "subject", after="for|from")
+rules.respell(rf"{NEAR_FIGURE} (1[3-9]|[23]\d) [of|in] (PERIOD)", "{0}th of {1}", after="START|on|by|it|you")
 rules.respell(f"(PERIOD) [,|'s] [on|by] [the] ({POSITION}) (WEEKDAY|weekday|day)", "{1} {2} of {0}")
 
 
@@ -82,14 +84,12 @@ def subject_period(now: Now, period: Days) -> str | None:
     return "subject" if (period.last - period.first).days >= 7 else None
 
 
-@rules(r"[between_\d\d?_and|(?:from_)?\d\d?_(?:-|to)] (\d\d?) [of|in] (PERIOD)", after="START|on|by|it|you")
-def figure_in_month(now: Now, number: str, period: Days) -> Days | None:
-    return date_in_month(now, f"{number}th", period) if int(number) > 12 else None
-
-
 @rules(r"(PERIOD) [,] [on|by] [the] (\d\d?)(?:th|(?=_END|_\.))", doubtful=True)
 def month_then_date(now: Now, period: Days, number: str) -> Days | None:
     return date_in_month(now, f"{number}th", period)
+
+
+rules.respell("(PERIOD) [,|'s] [on|by] (WEEKDAY)", "{1} of {0}")
 
 
 @rules("[the] (WEEKDAY) [(PART)] [of|in|,] (PERIOD)")
@@ -97,11 +97,6 @@ def weekday_in_week(now: Now, weekday: Weekday, part: Part | None, week: Days) -
     if (week.last - week.first).days >= 7:
         raise ValueError("the period has several such days")
     return Days.one(weekday.on_or_after(week.first), part)
-
-
-@rules("(PERIOD) [,|'s] [on|by] (WEEKDAY)")
-def week_then_weekday(now: Now, week: Days, weekday: Weekday) -> Days:
-    return weekday_in_week(now, weekday, None, week)
 
 
 @rules(r"[this|next] (WEEKDAY) [,] [the] (\d\d?)th", r"(WEEKDAY) ([12]\d|3[01]) >END|\.|,|at")

@@ -7,7 +7,7 @@ from ledger.extraction.deadlines import clocks, dates, days, feasts, lengths, pe
 from ledger.extraction.deadlines.rewriting import Rules
 from ledger.extraction.deadlines.values import Clock, Days, Length, Moment, Now, Part, Unit, Zone
 
-ROUGHLY = "about|around|just|only|under|less_than|not?_more_than|up_to|at_most|a_maximum_of|exactly|another|maybe|like"
+ROUGHLY = "about|around|just|only|under|less_than|not?_more_than|up_to|at_most|exactly|another|maybe|like"
 AT = "(?:at|by|before|around|until|no_later_than)(?:_about|_around)?"
 LEAD = (
     "by|on|at|before|within|inside|until|around|(?:in|during|towards?)(?=_PERIOD)|about(?=_CLOCK)|ahead_of|prior_to"
@@ -32,6 +32,8 @@ def in_zone(now: Now, clock: Clock, zone: Zone) -> Clock:
 rules.respell(r"(PART) ,_ZONE|ZONE|\(_ZONE_\)", "{0}")
 rules.respell(r"(CLOCK) [\(|/|,] CLOCK [\)]", "{0}")
 rules.respell("PART (PART)", "{0}")
+rules.respell("the (PART) (after|before) (DAY)", "the day {1} {2} {0}")
+rules.respell(f"[in_the] (PART) [,] [{AT}] (CLOCK) !in_the_PART|PART|at_PART", "{1} {0}")
 rules.respell("[the] end|close of (DAY)", "{0}")
 
 
@@ -75,11 +77,6 @@ def beside_day(now: Now, unit: str, way: str, anchor: Days) -> Days | Moment:
     return period if period.first > anchor.last else Days.around(anchor.last, Unit(unit), ahead=1)
 
 
-@rules("the (PART) (after|before) (DAY)")
-def part_beside_day(now: Now, part: Part, way: str, day: Days) -> Days:
-    return Days.one(day.last + timedelta(1 if way == "after" else -1), part)
-
-
 @rules("(DAY) (week|fortnight)")
 def weeks_on(now: Now, day: Days, unit: str) -> Days | Moment:
     return after_day(now, Length(days=lengths.DAYS[unit]), day)
@@ -89,6 +86,7 @@ def weeks_on(now: Now, day: Days, unit: str) -> Days | Moment:
     f"[{ROUGHLY}] (LENGTH)", after="START|takes?|allow|(?:give|allow)_(?:me|us)|eta(?:_is|_:)?", doubtful=True
 )
 @rules("[the] next|coming (LENGTH)", doubtful=True)
+@rules("within a_maximum_of (LENGTH)")
 @rules(
     f"[in|within] [{ROUGHLY}] (LENGTH) from_(?:right_)?now|hence|later|out|from_here",
     f"in|within|inside|inside_of|over(?=_the)|during|after [{ROUGHLY}] [the] "
@@ -123,11 +121,6 @@ def day_and_part(now: Now, day: Days, part: Part) -> Days:
 @rules("[the] (PART) [,] [on|of] (DAY)")
 def part_and_day(now: Now, part: Part, day: Days) -> Days:
     return replace(day, part=day.part or part)
-
-
-@rules(f"[in_the] (PART) [,] [{AT}] (CLOCK)")
-def part_then_clock(now: Now, part: Part, clock: Clock) -> Clock:
-    return clock.during(part)
 
 
 @rules("(PART) (PERIOD)")

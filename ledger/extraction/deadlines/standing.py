@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ledger.extraction.deadlines.tokens import Token, vocabulary
+from ledger.transcript import Span
 
 WHEN = vocabulary("DAY PERIOD MOMENT CLOCK")
 REACH = 12
 
 LIMITS = vocabulary("by before within inside no not nlt latest prior ahead")
 PREPOSITIONS = LIMITS | vocabulary("on at in until around during over between after sometime")
+PLACING = vocabulary("on at in around between")
 ADVERBS = vocabulary("today tonight tomorrow")
 UNITS = vocabulary("minute minutes hour hours day days week weeks month months")
 FUTURE = vocabulary("tomorrow next tonight later in")
@@ -83,6 +85,10 @@ class Mention:
     after: Sequence[Token]
 
     @property
+    def span(self) -> Span:
+        return Span(self.token.start, self.token.end)
+
+    @property
     def previous(self) -> str:
         return self.before[0].word
 
@@ -121,15 +127,8 @@ def mentions(tokens: list[Token]) -> list[Mention]:
 
 
 def is_deadline(mention: Mention) -> bool:
-    doubts = (
-        _is_other_sense,
-        _describes_noun,
-        _is_subject_matter,
-        _is_aside,
-        _dates_past_event,
-        _is_partly_read,
-    )
-    return not any(doubt(mention) for doubt in doubts)
+    is_topic = _describes_noun(mention) or _is_subject_matter(mention) or _dates_past_event(mention)
+    return not (is_topic or _is_other_sense(mention) or _is_aside(mention) or _is_partly_read(mention))
 
 
 def _is_other_sense(mention: Mention) -> bool:
@@ -178,13 +177,7 @@ def _is_subject_matter(mention: Mention) -> bool:
         return True
     if mention.token.words[0] in ("until", "from") and any(LASTING.fullmatch(word) for word in words):
         return True
-    names_event = mention.previous in EVENTS and mention.token.words[0] in (
-        "on",
-        "at",
-        "in",
-        "around",
-        "between",
-    )
+    names_event = mention.previous in EVENTS and mention.token.words[0] in PLACING
     return names_event and not mention.is_offset and any(ARRANGING.fullmatch(word) for word in words)
 
 

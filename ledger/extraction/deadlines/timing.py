@@ -10,7 +10,8 @@ from ledger.extraction.deadlines.conditions import conditions, is_supposition, v
 from ledger.extraction.deadlines.phrases import GRAMMAR
 from ledger.extraction.deadlines.rewriting import rewrite
 from ledger.extraction.deadlines.standing import Mention, is_deadline, mentions
-from ledger.extraction.deadlines.tokens import tokenise
+from ledger.extraction.deadlines.tokens import Token, tokenise
+from ledger.extraction.deadlines.translation import is_english, language_of, translate
 from ledger.extraction.deadlines.values import END_OF_DAY, Clock, Days, Moment, Now, Unit
 from ledger.extraction.findings import Calendar, Deadline
 from ledger.transcript import Span
@@ -33,15 +34,16 @@ class Due:
 
 
 def find_deadline(
-    clause: str, said_at: datetime | None, calendar: Calendar = USUAL_CALENDAR
+    clause: str, said_at: datetime | None, calendar: Calendar = USUAL_CALENDAR, *, language: str | None = None
 ) -> Deadline | None:
     """The deadline that a promise's own clause states, in the zone of `said_at`.
 
     Without `said_at` only a date with its year is resolved, and is naive unless the phrase names a zone.
+    `language` is that of the turn. Without it the clause alone decides, and an unclear one is English.
     """
     if said_at is not None:
-        return _deadline(clause, Now(said_at, calendar))
-    first, second = (_deadline(clause, Now(at, calendar)) for at in STAND_IN_TIMES)
+        return _deadline(clause, Now(said_at, calendar), language)
+    first, second = (_deadline(clause, Now(at, calendar), language) for at in STAND_IN_TIMES)
     found = first or second
     return found if found is None or first == second else replace(found, due_at=None)
 
@@ -52,8 +54,8 @@ def find_condition(clause: str) -> str:
     return spans[0].of(clause) if spans else ""
 
 
-def has_deadline(clause: str) -> bool:
-    return bool(_undated(clause))
+def has_deadline(clause: str, *, language: str | None = None) -> bool:
+    return bool(_undated(clause, language))
 
 
 def without_timing(clause: str) -> str:
@@ -69,8 +71,8 @@ def without_timing(clause: str) -> str:
     return re.sub(r"^then |^[,;: -]+(?:then )?", "", text).rstrip(" ,;:.!-–—")
 
 
-def _deadline(clause: str, now: Now) -> Deadline | None:
-    if (due := _due(clause, _mentioned(clause, now), now)) is None:
+def _deadline(clause: str, now: Now, hint: str | None) -> Deadline | None:
+    if (due := _due(clause, _mentioned(clause, now, hint), now)) is None:
         return None
     phrase = clause[due.spans[0].start : due.spans[-1].end]
     if isinstance(due.when, Moment):
@@ -80,10 +82,10 @@ def _deadline(clause: str, now: Now) -> Deadline | None:
 
 
 @lru_cache(maxsize=256)
-def _undated(clause: str) -> tuple[Span, ...]:
+def _undated(clause: str, hint: str | None = None) -> tuple[Span, ...]:
     """The words of the deadline. A date that is past at one stand-in time lies ahead at the other."""
     for now in (Now(at, USUAL_CALENDAR) for at in STAND_IN_TIMES):
-        if not (mentioned := _mentioned(clause, now)):
+        if not (mentioned := _mentioned(clause, now, hint)):
             break
         if due := _due(clause, mentioned, now):
             return due.spans
@@ -100,28 +102,39 @@ def _conditions(clause: str, dated: tuple[Span, ...]) -> list[Span]:
     return spans
 
 
-def _mentioned(clause: str, now: Now) -> list[Mention]:
+def _mentioned(clause: str, now: Now, hint: str | None) -> list[Mention]:
     if len(clause) > LONGEST_CLAUSE or now.today.year not in YEARS:
         return []
-    return [mention for mention in mentions(rewrite(tokenise(clause), GRAMMAR, now)) if is_deadline(mention)]
+    english = _read(tokenise(clause), now)
+    if (language := language_of(clause, hint)) == "en":
+        return english
+    translated = _read(translate(clause, language, now), Now(now.at, replace(now.calendar, day_first=True)))
+    english = [mention for mention in english if is_english(mention.span.of(clause), language)]
+    return (
+        english if all(any(_covers(whole, part) for whole in english) for part in translated) else translated
+    )
+
+
+def _covers(whole: Mention, part: Mention) -> bool:
+    return whole.token.start <= part.token.start and part.token.end <= whole.token.end
+
+
+def _read(tokens: list[Token], now: Now) -> list[Mention]:
+    return [mention for mention in mentions(rewrite(tokens, GRAMMAR, now)) if is_deadline(mention)]
 
 
 def _due(clause: str, found: list[Mention], now: Now) -> Due | None:
     if found:
         supposed = [span for span in conditions(clause) if is_supposition(span.of(clause))]
-        found = [mention for mention in found if not _is_supposed(mention, supposed)]
+        found = [mention for mention in found if not any(map(mention.span.overlaps, supposed))]
     if due := _day_apart_from_clock(clause, found, now):
         return _if_ahead(due, now)
     for mention in sorted(found, key=lambda each: (each.sets_limit, each.token.start), reverse=True):
         value = mention.token.value
         when = value.next(now) if isinstance(value, Clock) else value
-        if isinstance(when, Days | Moment) and (due := _if_ahead(Due(when, (_span(mention),)), now)):
+        if isinstance(when, Days | Moment) and (due := _if_ahead(Due(when, (mention.span,)), now)):
             return due
     return None
-
-
-def _is_supposed(mention: Mention, suppositions: list[Span]) -> bool:
-    return any(span.overlaps(_span(mention)) for span in suppositions)
 
 
 def _day_apart_from_clock(clause: str, found: list[Mention], now: Now) -> Due | None:
@@ -129,7 +142,7 @@ def _day_apart_from_clock(clause: str, found: list[Mention], now: Now) -> Due | 
     day, clock = values.get("DAY"), values.get("CLOCK")
     if len(found) != 2 or not isinstance(day, Days) or not isinstance(clock, Clock):
         return None
-    first, second = map(_span, found)
+    first, second = (mention.span for mention in found)
     if found[0].token.word == "CLOCK" and " and " in clause[first.end : second.start]:
         return None
     return Due(clock.on(day, now), (first, second))
@@ -145,7 +158,3 @@ def _if_ahead(due: Due, now: Now) -> Due | None:
         when = Moment(when.at.astimezone(UTC).astimezone(now.at.tzinfo))
         last = when.at.date()
     return replace(due, when=when) if last >= now.today else None
-
-
-def _span(mention: Mention) -> Span:
-    return Span(mention.token.start, mention.token.end)

@@ -1,10 +1,11 @@
 """What the parts of a deadline phrase stand for, and their arithmetic."""
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from enum import Enum, StrEnum
 from functools import cache
+from operator import add
 from typing import ClassVar, TypeVar
 
 from dateutil.relativedelta import relativedelta
@@ -208,12 +209,7 @@ class Length:
     seconds: int = 0
 
     def __add__(self, other: "Length") -> "Length":
-        return Length(
-            self.months + other.months,
-            self.days + other.days,
-            self.business_days + other.business_days,
-            self.seconds + other.seconds,
-        )
+        return Length(*map(add, astuple(self), astuple(other)))
 
     def __neg__(self) -> "Length":
         return Length(-self.months, -self.days, -self.business_days, -self.seconds)
@@ -222,13 +218,12 @@ class Length:
         day += relativedelta(months=self.months, days=self.days)
         return now.add_business_days(day, self.business_days)
 
-    def after_moment(self, at: datetime, now: Now) -> Moment:
-        """Days follow the wall clock and hours elapse, which differs when the clocks change."""
-        start = datetime.combine(self.after_day(at.date(), now), at.timetz())
-        return Moment((start.astimezone(UTC) if at.tzinfo else start) + timedelta(seconds=self.seconds))
-
     def from_now(self, now: Now) -> Days | Moment:
-        return self.after_moment(now.at, now) if self.seconds else Days.one(self.after_day(now.today, now))
+        """Days follow the wall clock and hours elapse, which differs when the clocks change."""
+        start = datetime.combine(self.after_day(now.today, now), now.at.timetz())
+        if not self.seconds:
+            return Days.one(start.date())
+        return Moment((start.astimezone(UTC) if start.tzinfo else start) + timedelta(seconds=self.seconds))
 
 
 Value = Days | Moment | Clock | Length | Part | Weekday | Month | Zone
