@@ -1,5 +1,6 @@
 """The words for what a turn does, shared by extraction, the gate and the ledger."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 
@@ -29,6 +30,19 @@ class ActionKind(StrEnum):
     @property
     def is_low_risk(self) -> bool:
         return self in (ActionKind.FOLLOW_UP, ActionKind.SEND, ActionKind.INVESTIGATE)
+
+    @classmethod
+    def riskiest(cls, kinds: Iterable["ActionKind"]) -> "ActionKind":
+        """The first of them, if none is risky. An action that nothing describes is risky."""
+        order = (cls.REFUND, cls.CHANGE, cls.OTHER)
+        return min(kinds, key=lambda kind: order.index(kind) if kind in order else 3, default=cls.OTHER)
+
+
+class Owes(StrEnum):
+    """A reply is owed in words. A deed happens elsewhere."""
+
+    REPLY = "reply"
+    DEED = "deed"
 
 
 class Reason(StrEnum):

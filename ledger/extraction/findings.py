@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from ledger.acts import Act, ActionKind, Kind, Precision, Reason
+from ledger.acts import Act, ActionKind, Kind, Owes, Precision, Reason
 from ledger.extraction.classifiers.base import Usage
 from ledger.transcript import Form, Role, Span
 
@@ -28,6 +28,16 @@ class Utterance:
     quoted: tuple[Span, ...] = ()
     overlapping: bool = False
     addressed: bool = False
+
+    @property
+    def is_said(self) -> bool:
+        """To the other side. Notes, forwarded mail and tools commit no one."""
+        return self.form is Form.MESSAGE and self.role is not Role.TOOL
+
+    @property
+    def own_words(self) -> str:
+        edges = [0, *(edge for span in sorted(self.quoted) for edge in span), len(self.text)]
+        return " ".join(self.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +67,8 @@ class Place:
 class Move:
     """One act of a turn. `target` is the action concerned, and `answers` the earlier words that it is about.
 
-    A report that `claims_done` is the speaker's own word that work is finished.
+    A report that `claims_done` is the speaker's own word that work is finished, and a request that
+    `hands_off` passes work on. `action` is the kind of what an approval approves.
     """
 
     act: Act
@@ -65,15 +76,21 @@ class Move:
     target: str = ""
     answers: Place | None = None
     claims_done: bool = False
+    hands_off: bool = False
+    action: ActionKind = ActionKind.OTHER
 
 
 @dataclass(frozen=True, slots=True)
 class Undertaking:
     """A promise or an intent.
 
-    `statement` is the action, such as "send the roadmap". Where the turn does not say which action is meant,
-    `has_target` is false and the statement keeps the speaker's own vague words. `drawn_from` is the earlier
-    request or split-off words that the statement came from, and `addressee` a turn by the person promised to.
+    `statement` is a verbatim span that says the action, such as "send the roadmap". Where nothing says which
+    action is meant, `has_target` is false. `drawn_from` is the request or offer that the statement came from,
+    and `addressee` a turn by the person promised to.
+
+    A debt is listed under one turn, and its other turns, earlier or later, `restate` that one. `worded_as` is
+    what the sentence is on its own: "let me check" is worded as an intent, and is a promise if no answer came.
+    That is `tentative` until the conversation has stopped.
     """
 
     kind: Kind
@@ -87,6 +104,10 @@ class Undertaking:
     drawn_from: Place | None = None
     addressee: int | None = None
     restates: Place | None = None
+    owes: Owes = Owes.DEED
+    waits: bool = False
+    worded_as: Kind = Kind.PROMISE
+    tentative: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +142,11 @@ class Correction:
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """All that was read in one turn. `score` is its best confidence of a commitment, even below the floor."""
+    """All that was read in one turn. `score` is its best confidence of a commitment, even below the floor.
+
+    `settled` undertakings leave nothing to record: they were carried out, withdrawn or routine. A turn with an
+    `unread_language` was not read. The first turn carries the conversation's `usage`.
+    """
 
     classified: bool = False
     score: float = 0.0
@@ -130,3 +155,5 @@ class Reading:
     questions: tuple[Question, ...] = ()
     corrections: tuple[Correction, ...] = ()
     usage: Usage = field(default_factory=Usage)
+    settled: tuple[Undertaking, ...] = ()
+    unread_language: str = ""

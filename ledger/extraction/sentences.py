@@ -41,7 +41,7 @@ LEFT_HANGING = re.compile(
 def sentences(text: str, skip: Sequence[Span] = ()) -> list[Span]:
     """Return the trimmed spans of the sentences that lie outside `skip`, in order."""
     pieces = (
-        _trimmed(text, piece)
+        trimmed(text, piece)
         for stretch in _outside(skip, len(text))
         for paragraph in _paragraphs(text, stretch)
         for sentence in _split_at_stops(text, paragraph)
@@ -137,7 +137,7 @@ def _is_abbreviation(word: str, following: str) -> bool:
 
 
 def _cut_to_length(text: str, sentence: Span) -> Iterator[Span]:
-    start, end = _trimmed(text, sentence)
+    start, end = trimmed(text, sentence)
     while end - start > LONGEST:
         cut = _best_cut(text, Span(start + LONGEST // 3, start + LONGEST))
         yield Span(start, cut)
@@ -152,7 +152,7 @@ def _best_cut(text: str, window: Span) -> int:
     return window.end
 
 
-def _trimmed(text: str, span: Span) -> Span:
+def trimmed(text: str, span: Span) -> Span:
     words = span.of(text)
     start = span.end - len(words.lstrip())
     return Span(start, start + len(words.strip()))

@@ -9,8 +9,8 @@ from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 
-CORPUS = Path(__file__).parent / "corpus"
-LABELS = Path(__file__).parent / "labels.csv"
+CORPUS = Path(__file__).parent / "corpus" / "sentences"
+LABELS = Path(__file__).parent / "labels" / "sentences.csv"
 WRITTEN = "written"
 
 
@@ -42,7 +42,7 @@ def digest(text: str) -> str:
 
 def written(corpus: Path = CORPUS) -> list[Example]:
     """Return each distinct sentence of the corpus. One in sixteen is kept back for development."""
-    labels = {row["text"]: row["label"] for path in sorted(corpus.glob("*.jsonl")) for row in _rows(path)}
+    labels = {row["text"]: row["label"] for path in sorted(corpus.glob("*.jsonl")) for row in rows(path)}
     return [
         Example(text, Label(label), split=Split.DEV if digest(text).endswith("0") else Split.TRAIN)
         for text, label in labels.items()
@@ -52,8 +52,8 @@ def written(corpus: Path = CORPUS) -> list[Example]:
 def real(data: Path) -> list[Example]:
     """Return the labelled sentences of the public data. A label names its turn by hash, and a span of it."""
     turns = {digest(text): text for conversation in conversations(data) for text in conversation}
-    rows = label_rows()
-    if missing := sum(row["turn"] not in turns for row in rows):
+    labels = label_rows()
+    if missing := sum(row["turn"] not in turns for row in labels):
         raise ValueError(f"{data} lacks the text of {missing} labelled sentences.")
     return [
         Example(
@@ -62,7 +62,7 @@ def real(data: Path) -> list[Example]:
             row["source"],
             Split(row["split"]),
         )
-        for row in rows
+        for row in labels
     ]
 
 
@@ -74,13 +74,13 @@ def label_rows() -> list[dict[str, str]]:
 def conversations(data: Path) -> Iterator[list[str]]:
     """Yield the turns of each public conversation. A loose sentence is a conversation of its own."""
     for name in ("promises-public.jsonl", "requests-public.jsonl"):
-        yield from ([row["text"]] for row in _rows(data / name))
-    for _, rows in groupby(_rows(data / "dialogues.jsonl"), key=lambda row: row.get("conversation")):
-        yield [row["text"] for row in rows]
+        yield from ([row["text"]] for row in rows(data / name))
+    for _, turns in groupby(rows(data / "dialogues.jsonl"), key=lambda row: row.get("conversation")):
+        yield [row["text"] for row in turns]
     for run in json.loads((data / "agent-runs.json").read_bytes()):
         said = (message for message in run["traj"] if message["role"] in ("user", "assistant"))
         yield [message["content"] for message in said if message.get("content")]
 
 
-def _rows(path: Path) -> list[dict[str, str]]:
+def rows(path: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]

@@ -1,154 +1,150 @@
-"""Fine-tunes a pretrained encoder on the CPU."""
+"""Trains the network on the CPU: the pre-filter first, and then all that lies behind it."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 from typing import Any
 
-from ledger.extraction.classifiers.encoder import Chances
-from review.training.export import PLACES, SEGMENTS, WORDS, Network, restore
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
-MOST_TOKENS = 96
-BATCH = 32
-BATCHES_SORTED_TOGETHER = 20
-WARM_UP = 0.06
+from ledger.extraction.runtime import even_batches
+from review.training.losses import Skimmed, Step, studied
+from review.training.markup import Detail
+from review.training.network import Network
+from review.training.targets import Lesson
+
+TOKENS_IN_A_STEP = 700
+WARM_UP = 0.05
+PREFILTER_EPOCHS = 4
+PREFILTER_RECALL = 0.985
+LAYER_DECAY = 0.9
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True, slots=True)
-class Base:
-    """A model to start from, and how to tune it.
-
-    `name` is the Hugging Face name of a BERT or RoBERTa model, or the Path of a model folder of ours.
-    """
-
-    name: str | Path
-    rate: float
-    epochs: int
-    frozen_layers: int = 0
-    dropout: float = 0.0
+Lower = dict[tuple[int, ...], Tensor]
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
-    """A text and the output wanted for it."""
+class Rates:
+    """For the top layer of the encoder, and for the layers that start from nothing."""
 
-    text: str
-    target: Chances
-
-
-def fit(base: Base, epochs: Sequence[Sequence[Lesson]], random: Random) -> Network:
-    import torch
-    from transformers import get_linear_schedule_with_warmup
-
-    # A second thread gains little, and loses severalfold once anything else wants the cores.
-    torch.set_num_threads(1)
-    torch.manual_seed(random.getrandbits(32))
-    model, tokenizer = _starting_point(base)
-    batches = [batch for lessons in epochs for batch in _batches(lessons, tokenizer, random)]
-    parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(parameters, lr=base.rate, fused=True)
-    schedule = get_linear_schedule_with_warmup(optimiser, int(WARM_UP * len(batches)), len(batches))
-    # Three times as fast where the processor has bfloat16, and far slower where it is emulated.
-    halved = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-
-    losses = []
-    for step, batch in enumerate(batches, 1):
-        inputs = _encode(tokenizer, batch, padding=True, return_tensors="pt")
-        targets = torch.tensor([lesson.target for lesson in batch])
-        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=halved):
-            logits = model(**inputs).logits
-        loss = torch.nn.functional.cross_entropy(logits.float(), targets)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        losses.append(loss.item())
-        if step % 50 == 0:
-            log.info("%s: step %d of %d, loss %.3f", base.name, step, len(batches), sum(losses[-50:]) / 50)
-    return _out_of_torch(model, tokenizer)
+    encoder: float
+    new: float
 
 
-def _starting_point(base: Base) -> tuple[Any, Any]:
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
-
-    options = {
-        "num_labels": len(Chances._fields),
-        "hidden_dropout_prob": base.dropout,
-        "attention_probs_dropout_prob": 0.0,
-        "attn_implementation": "eager",  # The fused kernel takes twice as long on short sentences.
+@torch.no_grad()
+def lower_states(network: Network, lessons: Iterable[Lesson]) -> Lower:
+    """The lower layers are frozen, so each sentence goes through them once."""
+    distinct = list({tokens.ids for lesson in lessons for tokens in lesson.tokens})
+    log.info("Skimming %d sentences", len(distinct))
+    return {
+        distinct[index]: states.half()
+        for batch in even_batches(list(map(len, distinct)))
+        for index, states in zip(batch, network.skim.lower(torch.tensor([distinct[i] for i in batch])), strict=True)
     }
-    if isinstance(base.name, Path):
-        model, tokenizer = _into_torch(restore(base.name), options)
-    else:
-        model = AutoModelForSequenceClassification.from_pretrained(base.name, **options)
-        tokenizer = AutoTokenizer.from_pretrained(base.name)
-    # Frozen embeddings keep the words that training never sees beside the words that it does.
-    model.base_model.embeddings.requires_grad_(False)
-    model.base_model.encoder.layer[: base.frozen_layers].requires_grad_(False)
-    return model.train(), tokenizer
 
 
-def _into_torch(network: Network, options: dict[str, object]) -> tuple[Any, Any]:
-    import torch
-    from tokenizers import Tokenizer
-    from transformers import BertConfig, BertForSequenceClassification, PreTrainedTokenizerFast
-
-    weights = network.weights
-    config = BertConfig(
-        vocab_size=len(weights[WORDS]),
-        hidden_size=weights[WORDS].shape[1],
-        intermediate_size=len(weights["encoder.layer.0.intermediate.dense.bias"]),
-        max_position_embeddings=len(weights[PLACES]),
-        type_vocab_size=len(weights[SEGMENTS]),
-        num_hidden_layers=network.layers,
-        num_attention_heads=network.heads,
-        layer_norm_eps=network.epsilon,
-        **options,
-    )
-    model = BertForSequenceClassification(config)
-    model.load_state_dict(
-        {name: torch.tensor(weights[name.removeprefix("bert.")]) for name in model.state_dict()}
-    )
-    backend: Any = Tokenizer.from_str(network.tokenizer)  # Its methods differ before and after 1.0.
-    return model, PreTrainedTokenizerFast(tokenizer_object=backend, pad_token=backend.id_to_token(0))
-
-
-def _encode(tokenizer: Any, lessons: Sequence[Lesson], **options: object) -> Any:
-    return tokenizer([lesson.text for lesson in lessons], truncation=True, max_length=MOST_TOKENS, **options)
+def fit_prefilter(
+    network: Network, lower: Lower, lessons: Sequence[Lesson], held: Sequence[Lesson], random: Random
+) -> None:
+    """Its threshold is set to keep nearly all that matters in the `held` lessons."""
+    notable = _notable(lessons)
+    sentences, prefilter = list(notable), network.skim.prefilter.train()
+    batches = []
+    for _ in range(PREFILTER_EPOCHS):
+        random.shuffle(sentences)
+        epoch = [[sentences[i] for i in batch] for batch in even_batches(list(map(len, sentences)))]
+        batches += random.sample(epoch, len(epoch))
+    optimiser = torch.optim.AdamW(prefilter.parameters(), lr=1e-3, weight_decay=0.05)
+    schedule = _schedule(optimiser, len(batches))
+    for batch in batches:
+        logits = prefilter(torch.stack([lower[ids] for ids in batch]).float())
+        wanted = torch.tensor([float(notable[ids]) for ids in batch])
+        _descend(functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum"), optimiser, schedule)
+    held_out = _notable(held)
+    scores = _skimmed(network, {ids: lower[ids] for ids in held_out})
+    threshold = np.quantile([scores[ids].passes for ids in held_out if held_out[ids]], 1 - PREFILTER_RECALL)
+    prefilter.out.bias.data -= float(threshold)
+    passing = np.mean([each.passes > threshold for each in scores.values()])
+    log.info("The pre-filter passes %.0f%% of the held-out sentences", 100 * passing)
 
 
-def _batches(lessons: Sequence[Lesson], tokenizer: Any, random: Random) -> list[list[Lesson]]:
-    """Shuffle into batches of similar length, as padding costs as much as text."""
-    shuffled = random.sample(lessons, len(lessons))
-    lengths = dict(zip(shuffled, map(len, _encode(tokenizer, shuffled)["input_ids"]), strict=True))
-    size = BATCH * BATCHES_SORTED_TOGETHER
-    batches: list[list[Lesson]] = []
-    for start in range(0, len(shuffled), size):
-        pool = sorted(shuffled[start : start + size], key=lengths.__getitem__)
-        batches += (pool[first : first + BATCH] for first in range(0, len(pool), BATCH))
-    random.shuffle(batches)
-    return batches
+def fit(network: Network, lower: Lower, epochs: Iterable[Sequence[Lesson]], rates: Rates, random: Random) -> None:
+    skimmed = _skimmed(network, lower)
+    batches = [batch for lessons in epochs for batch in _batches(lessons, skimmed, random)]
+    optimiser = torch.optim.AdamW(_groups(network.train(), rates), weight_decay=0.02, fused=True)
+    schedule = _schedule(optimiser, len(batches))
+    totals: Counter[str] = Counter()
+    for number, batch in enumerate(batches, 1):
+        step = Step(network, skimmed, random)
+        _descend(step.loss(batch) / 32, optimiser, schedule)
+        totals.update({name: loss.item() for name, loss in step.losses.items()})
+        if number % 100 == 0:
+            losses = ", ".join(f"{name} {total / 100:.1f}" for name, total in sorted(totals.items()))
+            log.info("Step %d of %d: %s", number, len(batches), losses)
+            totals.clear()
+    network.eval()
 
 
-def _out_of_torch(model: Any, tokenizer: Any) -> Network:
-    """Lift the weights out of torch, under BERT's names."""
-    config = model.config
-    weights = {
-        name.removeprefix(f"{model.base_model_prefix}.")
-        .replace("classifier.dense", "pooler.dense")
-        .replace("classifier.out_proj", "classifier"): tensor.numpy()
-        for name, tensor in model.state_dict().items()
-    }
-    first = config.pad_token_id + 1 if config.model_type == "roberta" else 0
-    weights[PLACES] = weights[PLACES][first : first + MOST_TOKENS]
-    backend = tokenizer.backend_tokenizer
-    backend.no_padding()
-    backend.enable_truncation(MOST_TOKENS)
-    return Network(
-        weights, backend.to_str(), config.num_hidden_layers, config.num_attention_heads, config.layer_norm_eps
-    )
+def _notable(lessons: Iterable[Lesson]) -> dict[tuple[int, ...], bool]:
+    notable: dict[tuple[int, ...], bool] = {}
+    for lesson in lessons:
+        if lesson.script.detail is not Detail.ACTION:
+            for tokens, matters in zip(lesson.tokens, lesson.notable, strict=True):
+                notable[tokens.ids] = notable.get(tokens.ids) or matters
+    return notable
+
+
+@torch.no_grad()
+def _skimmed(network: Network, lower: Lower) -> dict[tuple[int, ...], Skimmed]:
+    sentences, prefilter = list(lower), network.skim.prefilter.eval()
+    skimmed = {}
+    for indexes in even_batches(list(map(len, sentences))):
+        batch = [sentences[index] for index in indexes]
+        logits = prefilter(torch.stack([lower[ids] for ids in batch]).float()).tolist()
+        skimmed.update({ids: Skimmed(lower[ids], passes) for ids, passes in zip(batch, logits, strict=True)})
+    return skimmed
+
+
+def _batches(
+    lessons: Sequence[Lesson], skimmed: dict[tuple[int, ...], Skimmed], random: Random
+) -> Iterator[list[Lesson]]:
+    batch, size = [], 0
+    for lesson in random.sample(lessons, len(lessons)):
+        batch.append(lesson)
+        size += sum(len(ids) for ids in {tokens.ids for tokens in studied(lesson, skimmed)})
+        if size >= TOKENS_IN_A_STEP:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _groups(network: Network, rates: Rates) -> list[dict[str, Any]]:
+    skim, study = network.skim, network.study
+    new = (network.context, skim.cues, skim.keys, skim.edges, study.hidden, study.tags)
+    return [
+        {"params": [parameter for module in new for parameter in module.parameters()], "lr": rates.new},
+        *(
+            {"params": list(layer.parameters()), "lr": rates.encoder * LAYER_DECAY**depth}
+            for depth, layer in enumerate(reversed(study.layers))
+        ),
+    ]
+
+
+def _schedule(optimiser: Any, steps: int) -> Any:
+    rising = max(1.0, WARM_UP * steps)
+    return torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / rising, 1 - n / steps))
+
+
+def _descend(loss: Tensor, optimiser: Any, schedule: Any) -> None:
+    loss.backward()
+    torch.nn.utils.clip_grad_norm_([each for group in optimiser.param_groups for each in group["params"]], 2.0)
+    optimiser.step()
+    schedule.step()
+    optimiser.zero_grad()

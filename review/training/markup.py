@@ -5,11 +5,15 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from datetime import UTC, datetime, timedelta
+from enum import IntEnum, StrEnum
+from itertools import accumulate
 from pathlib import Path
 
 from ledger.acts import ActionKind
-from ledger.transcript import Span
+from ledger.extraction.findings import Utterance
+from ledger.extraction.judgements import FIELDS
+from ledger.transcript import Form, Role, Span
 
 HEADER = re.compile(r"# (en|de|fr|es|nl|pt)")
 PAUSE = re.compile(r"~(\d+)([mhd])")
@@ -19,7 +23,8 @@ CODE = re.compile(r"(?P<tag>[a-z]+)(?P<numbers>\d+(?:,\d+)*)?(?P<words>(?: [a-z]
 SECONDS = {"m": 60, "h": 3600, "d": 86400}
 KINDS = dict(zip(("tell", "send", "look", "refund", "change", "other"), ActionKind, strict=True))
 FLAGS = ("deed", "reply", "wait")
-FIELDS = ("value", "date", "time", "amount", "quantity", "name", "address", "email", "phone", "identifier")
+ROLES = dict(zip("ABCUNT", map(Role, "agent assistant customer unknown agent tool".split()), strict=True))
+START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 
 class Tag(StrEnum):
@@ -44,6 +49,15 @@ ANSWERING = (Tag.YES, Tag.WHICH, Tag.DONE, Tag.NO, Tag.SENT)
 SETTLING = (Tag.DONE, Tag.NO)
 
 
+class Detail(IntEnum):
+    """How much of a conversation is labelled. What is not labelled teaches nothing."""
+
+    ACTION = 0  # only the kind of action
+    COMMITMENTS = 1  # which sentences are promises and intents
+    DEBTS = 2  # every mark, but for offers and requests that nothing refers to
+    ALL = 3
+
+
 class MarkupError(ValueError):
     pass
 
@@ -66,13 +80,14 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """A turn. `pause` is the seconds since the turn before. `acts` is None where they were not labelled."""
+    """A turn. `pause` is the seconds since the turn before. One that is not `labelled` is there as context."""
 
     speaker: str
     text: str
     marks: tuple[Mark, ...] = ()
-    acts: str | None = None
+    acts: str = ""
     pause: float = 0
+    labelled: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +98,21 @@ class Script:
     name: str
     language: str
     lines: tuple[Line, ...]
+    detail: Detail = Detail.ALL
+
+    def utterances(self) -> list[Utterance]:
+        times = accumulate((timedelta(seconds=line.pause) for line in self.lines), initial=START)
+        return [
+            Utterance(
+                line.text,
+                line.speaker,
+                ROLES[line.speaker[0]],
+                form=Form.NOTE if line.speaker[0] == "N" else Form.MESSAGE,
+                at=at,
+                addressed=True,
+            )
+            for line, at in zip(self.lines, list(times)[1:], strict=True)
+        ]
 
     def marks(self, *tags: Tag) -> list[tuple[int, Mark]]:
         marks = ((turn, mark) for turn, line in enumerate(self.lines) for mark in line.marks)

@@ -1,23 +1,41 @@
 """The public conversations, and our labels of them. Their text is never copied into the project."""
 
+import csv
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
-from review.training.markup import Line, Script
+from ledger.transcript import Span
+from review.training.markup import Detail, Line, Mark, Script, mark_of
 
+LABELS = Path(__file__).parent / "labels" / "conversations"
 IRC_LINE = re.compile(r"\S+ (?P<day>\S+) \[(?P<time>[\d:]+)\] <(?P<nick>[^>]+)> (?P<text>.*\S)")
 IRC_TURNS = 60
-STRIPE_STAFF = ("karllekko", "w1zeman1p", "hmunoz", "timebox", "koopajah", "hpar", "turbotime", "wsw")
+STRIPE_STAFF = "karllekko w1zeman1p hmunoz timebox koopajah hpar turbotime wsw InternetJones paly mattwc".split()
 LETTERS = {"agent": "A", "system": "A", "assistant": "B", "customer": "C", "user": "C", "tool": "T"}
 
 Said = tuple[str, str, str, datetime | None]
 """A speaker's letter and name, the text, and its time."""
+
+
+def labelled(data: Path) -> list[Script]:
+    marks: defaultdict[tuple[str, int], list[Mark]] = defaultdict(list)
+    for path in sorted(LABELS.glob("*.csv")):
+        for row in csv.DictReader(path.read_text(encoding="utf-8").splitlines()):
+            span = Span(int(row["start"]), int(row["end"]))
+            marks[row["conversation"], int(row["turn"])].append(mark_of(row["code"], span))
+
+    def marked(script: Script) -> Script:
+        lines = (replace(line, marks=tuple(marks[script.name, n])) for n, line in enumerate(script.lines))
+        return replace(script, lines=tuple(lines))
+
+    return list(map(marked, unlabelled(data)))
 
 
 def unlabelled(data: Path) -> Iterator[Script]:
@@ -66,4 +84,4 @@ def _script(source: str, name: str, said: list[Said]) -> Script:
         Line(f"{letter}{people.index(person)}", text, pause=pause)
         for (letter, person, text, _), pause in zip(said, pauses, strict=True)
     )
-    return Script(source, name, "en", tuple(lines))
+    return Script(source, name, "en", tuple(lines), Detail.DEBTS)

@@ -1,76 +1,60 @@
-"""The default classifier: a small fine-tuned encoder, run with ONNX Runtime."""
+"""The built-in judge: the learned model, run on this machine."""
 
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
-from ledger.acts import Kind
-from ledger.extraction import runtime
-from ledger.extraction.classifiers.base import Passage, Score, Verdict
-from ledger.transcript import Span
+from ledger.acts import ActionKind
+from ledger.extraction.findings import Utterance
+from ledger.extraction.judgements import Judgement
+from ledger.extraction.model.decoding import Piece, clauses_of
+from ledger.extraction.model.graphs import SHIPPED, load
+from ledger.extraction.model.inputs import places_in
+from ledger.transcript import Role
 
-SHIPPED = Path(__file__).parent / "weights"
-MODEL_FILE = "model.onnx"
-TOKENIZER_FILE = "tokenizer.json"
-
-EVEN_ODDS = 0.5
-
-
-class Chances(NamedTuple):
-    """The model's output for one sentence, in the order of its columns. They sum to 1."""
-
-    none: float
-    intent: float
-    promise: float
-
-
-class Encoder:
-    """A model folder, loaded.
-
-    A sentence scores the same whatever is scored with it: a batch holds sentences of one length, so
-    nothing is padded, and the model quantises each token's activations by that token's own range.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self._tokenizer = runtime.load_tokenizer(folder / TOKENIZER_FILE)
-        self._graph = runtime.load_graph(folder / MODEL_FILE)
-
-    def chances(self, texts: Iterable[str]) -> dict[str, Chances]:
-        distinct = list(dict.fromkeys(texts))
-        ids = [runtime.token_ids(self._tokenizer, text) for text in distinct]
-
-        def run(batch: list[int]) -> dict[str, Chances]:
-            (rows,) = self._graph.run(None, {"input_ids": [ids[index] for index in batch]})
-            return {distinct[index]: Chances(*row) for index, row in zip(batch, rows.tolist(), strict=True)}
-
-        with ThreadPoolExecutor(runtime.THREADS) as pool:
-            scored = pool.map(run, runtime.even_batches(list(map(len, ids))))
-            return {text: chances for batch in scored for text, chances in batch.items()}
-
-
-@lru_cache(maxsize=2)
-def load(folder: Path) -> Encoder:
-    """Keep the live policy's model and a shadow policy's in memory. A model folder never changes."""
-    return Encoder(folder)
+TURNS_AT_ONCE = 1000
+LONGEST_STATEMENT = 300
 
 
 class EncoderClassifier:
     def __init__(self, folder: Path = SHIPPED) -> None:
         self.folder = folder
 
-    def classify(self, passages: Sequence[Passage]) -> list[Verdict]:
-        texts = [span.of(passage.text) for passage in passages for span in passage.sentences]
-        chances = load(self.folder).chances(texts) if texts else {}
-        return [
-            Verdict(tuple(_score(span, chances[span.of(passage.text)]) for span in passage.sentences))
-            for passage in passages
+    def judge(self, conversations: Sequence[Sequence[Utterance]]) -> list[Judgement]:
+        return [judgement for group in _groups(conversations) for judgement in self._judge(group)]
+
+    def _judge(self, group: list[Sequence[Utterance]], *, prefiltered: bool = True) -> Iterator[Judgement]:
+        graphs = load(self.folder)
+        sentences = [
+            [(place, graphs.splitter.split(place.span.of(turns[place.turn].text))) for place in places_in(turns)]
+            for turns in group
         ]
+        encoded = graphs.encode((tokens for row in sentences for _, tokens in row), prefiltered=prefiltered)
+        for turns, row in zip(group, sentences, strict=True):
+            pieces = [
+                Piece(place, turns[place.turn], tokens, encoded[tokens.ids], deed)
+                for place, tokens in row
+                for deed in encoded[tokens.ids].deeds
+            ]
+            yield Judgement(tuple(clauses_of(pieces, turns, graphs)))
 
 
-def _score(span: Span, chances: Chances) -> Score:
-    """Doubt between the two kinds lowers the confidence, but never to below even odds."""
-    kind = Kind.PROMISE if chances.promise >= chances.intent else Kind.INTENT
-    either = min(chances.promise + chances.intent, EVEN_ODDS)
-    return Score(span, kind, round(max(chances.promise, chances.intent, either), 4))
+@lru_cache(maxsize=1024)
+def action_kind(statement: str) -> ActionKind:
+    """The kind of a statement that stands alone, such as one that a person typed. The riskiest part counts."""
+    if len(statement) > LONGEST_STATEMENT:
+        return ActionKind.OTHER
+    (judgement,) = EncoderClassifier()._judge([[Utterance(statement, "", Role.AGENT)]], prefiltered=False)
+    return ActionKind.riskiest(clause.action for clause in judgement.clauses)
+
+
+def _groups(conversations: Sequence[Sequence[Utterance]]) -> Iterator[list[Sequence[Utterance]]]:
+    """Enough conversations to fill the batches, and few enough to keep memory flat."""
+    group: list[Sequence[Utterance]] = []
+    for turns in conversations:
+        group.append(turns)
+        if sum(map(len, group)) >= TURNS_AT_ONCE:
+            yield group
+            group = []
+    if group:
+        yield group

@@ -1,0 +1,122 @@
+"""From a conversation's matters to its undertakings: each debt once, and the turns that say it again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ledger.acts import ActionKind, Kind, Owes
+from ledger.extraction.findings import Deadline, Place, Undertaking
+from ledger.extraction.judgements import Clause, Stance
+from ledger.extraction.matters import ANSWERING, Matter, Matters
+from ledger.extraction.timings import Timings, said_again
+from ledger.transcript import Form, Role
+
+SAYS_LITTLE = 3
+"""Words. "Send it" is better listed as the request that it answers."""
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """An undertaking in its turn. One that does not `stand` was carried out, withdrawn or routine."""
+
+    turn: int
+    undertaking: Undertaking
+    stands: bool
+
+
+class Debts:
+    def __init__(self, matters: Matters, timings: Timings) -> None:
+        self.matters, self.timings, self.turns = matters, timings, matters.turns
+
+    def __iter__(self) -> Iterator[Said]:
+        for matter in self.matters.all:
+            if matter.owed >= self.matters.floor:
+                yield from self._debt(matter)
+            else:
+                yield from (self._no_debt(clause, matter) for clause in matter.words)
+
+    def place(self, clause: Clause) -> Place:
+        return Place(clause.turn, self.timings.part(clause))
+
+    def words(self, clause: Clause) -> str:
+        return clause.words.of(self.turns[clause.turn].text)
+
+    def _debt(self, matter: Matter) -> Iterator[Said]:
+        head = matter.head
+        later = [clause for clause in matter.words if clause.order > head.order]
+        dated = map(self.timings.deadline, filter(None, (head, matter.proposal, *matter.approvals, *later)))
+        deadline = next(filter(None, dated), None)
+        debt = replace(
+            self._undertaking(head, matter),
+            kind=Kind.PROMISE,
+            confidence=matter.owed,
+            deadline=deadline,
+            tentative=head.stance is Stance.INTENT and not matter.approvals,
+        )
+        yield Said(head.turn, debt, stands=True)
+        moves = dict(self._new_times(matter))
+        for clause in dict.fromkeys([*matter.words, *moves]):
+            if clause is not head:
+                stated = moves.get(clause) or (self.timings.deadline(clause) if clause in later else None)
+                own = said_again(stated, deadline, self.turns[clause.turn].at)
+                span, worded_as = self.timings.part(clause), _worded_as(clause)
+                again = replace(debt, span=span, worded_as=worded_as, deadline=own, restates=self.place(head))
+                yield Said(clause.turn, again, stands=True)
+
+    def _new_times(self, matter: Matter) -> Iterator[tuple[Clause, Deadline]]:
+        """ "Make that Thursday" corrects the debt's date, and so proposes a new deadline."""
+        own = [self.place(clause) for clause in (matter.head, *matter.words)]
+        for clause in self.matters.clauses:
+            for change in clause.changes if self.turns[clause.turn].role.is_ours == matter.ours else ():
+                old, *others = change.olds
+                moves_it = any(old.turn == each.turn and old.span.overlaps(each.span) for each in own)
+                if moves_it and not others and (deadline := self.timings.stated(clause.turn, change.new)):
+                    yield clause, deadline
+
+    def _no_debt(self, clause: Clause, matter: Matter) -> Said:
+        undertaking = replace(self._undertaking(clause, matter), deadline=self.timings.deadline(clause))
+        is_pending = clause.stance is Stance.INTENT and self._is_pending(clause)
+        stands = (clause.stance is Stance.HEDGE or is_pending) and clause.confidence >= self.matters.floor
+        return Said(clause.turn, undertaking, stands)
+
+    def _is_pending(self, intent: Clause) -> bool:
+        """Until its speaker's side goes on. One that a tool follows is kept, for the audit to check."""
+        side = self.turns[intent.turn].role
+        for turn in self.turns[intent.turn + 1 :]:
+            if turn.role is Role.TOOL or turn.form is Form.TOOL_CALL:
+                return True
+            if turn.is_said and turn.role.is_ours == side.is_ours:
+                return False
+        return True
+
+    def _undertaking(self, clause: Clause, matter: Matter) -> Undertaking:
+        source, text = self._source(clause, matter), self.turns[clause.turn].text
+        conditional = next((each for each in (clause, *matter.stating) if each.condition), None)
+        is_deed = source.is_deed or matter.action in (ActionKind.REFUND, ActionKind.CHANGE)
+        return Undertaking(
+            kind=_worded_as(clause),
+            worded_as=_worded_as(clause),
+            span=self.timings.part(clause),
+            statement=self.words(source) if matter.stating else self.timings.part(clause).of(text),
+            action=matter.action,
+            confidence=clause.confidence,
+            owes=Owes.DEED if is_deed else Owes.REPLY,
+            waits=bool(matter.ours is not False and matter.words and matter.words[-1].waits),
+            has_target=bool(matter.stating),
+            condition=self._condition(conditional),
+            drawn_from=None if source is clause else self.place(source),
+        )
+
+    def _source(self, clause: Clause, matter: Matter) -> Clause:
+        """The clause whose words are the statement."""
+        if clause.stance in ANSWERING:
+            return next(iter(matter.stating), clause)
+        length = len(self.words(clause).split())
+        proposal = matter.proposal
+        return proposal if proposal and length <= SAYS_LITTLE < len(self.words(proposal).split()) else clause
+
+    def _condition(self, clause: Clause | None) -> str:
+        return clause.condition.of(self.turns[clause.turn].text) if clause and clause.condition else ""
+
+
+def _worded_as(clause: Clause) -> Kind:
+    return Kind.INTENT if clause.stance in (Stance.INTENT, Stance.HEDGE) else Kind.PROMISE

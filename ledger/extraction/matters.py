@@ -1,0 +1,146 @@
+"""Gathers the clauses that are about one action: its request or offer, the yes, and each promise of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ledger.acts import ActionKind
+from ledger.extraction.findings import Utterance
+from ledger.extraction.judgements import BINDING, Clause, Stance
+from ledger.transcript import Role
+
+SAME = 0.5
+GUESS = 0.1
+"""A yes answers something, so it takes its likeliest link even at this chance."""
+MENTION = 0.3
+"""A clause that is linked to a matter says it again at this confidence."""
+MOST_CANDIDATES = 5
+
+PROPOSING = (Stance.OFFER, Stance.REQUEST)
+ANSWERING = (Stance.ASSENT, Stance.UNCLEAR)
+
+
+@dataclass(eq=False, slots=True)
+class Matter:
+    """`ours` says whose it is to do, and is None where a speaker's side is unknown.
+
+    `proposal` is the offer or request that it began with, `approvals` are the yeses that let an offer go
+    ahead, and `words` the clauses in which its doer undertakes it.
+    """
+
+    ours: bool | None
+    proposal: Clause | None = None
+    is_offer: bool = False
+    approvals: list[Clause] = field(default_factory=list)
+    words: list[Clause] = field(default_factory=list)
+
+    @property
+    def owed(self) -> float:
+        return max((clause.owed for clause in (*self.words, *self.approvals)), default=0.0)
+
+    @property
+    def head(self) -> Clause:
+        """Where it is listed: the first clause that promises it outright, or else the accepted offer."""
+        outright = (clause for clause in self.words if clause.stance in (Stance.PROMISE, *ANSWERING))
+        accepted = self.proposal if self.approvals or not self.words else None
+        return next(outright, None) or accepted or self.words[0]
+
+    @property
+    def stating(self) -> list[Clause]:
+        """The clauses that say what the action is."""
+        said = [clause for clause in self.words if clause.stance not in ANSWERING]
+        return [self.proposal, *said] if self.proposal else said
+
+    @property
+    def action(self) -> ActionKind:
+        return ActionKind.riskiest(clause.action for clause in self.stating)
+
+
+class Matters:
+    """The matters of a conversation, in order. `unclear` holds what each unclear yes could mean."""
+
+    def __init__(self, turns: Sequence[Utterance], clauses: Sequence[Clause], floor: float) -> None:
+        self.turns, self.clauses, self.floor = turns, clauses, floor
+        self.all: list[Matter] = []
+        self.unclear: dict[Clause, list[Clause]] = {}
+        self._of: dict[int, Matter] = {}
+        for index, clause in enumerate(clauses):
+            if clause.stance in PROPOSING:
+                self._propose(index)
+            elif clause.stance in ANSWERING and self._counts(clause):
+                self._answer(index)
+            elif clause.stance in BINDING:
+                self._undertake(index)
+
+    def meant_by(self, clause: Clause) -> Matter | None:
+        return next((self._of[i] for i, chance in clause.links if chance > SAME and i in self._of), None)
+
+    def _counts(self, clause: Clause) -> bool:
+        return max(clause.confidence, clause.owed) >= self.floor
+
+    def _side(self, clause: Clause) -> bool | None:
+        role = self.turns[clause.turn].role
+        return None if role is Role.UNKNOWN else role.is_ours
+
+    def _begin(self, index: int, matter: Matter) -> Matter:
+        self.all.append(matter)
+        self._of[index] = matter
+        return matter
+
+    def _continued(self, clause: Clause, ours: bool | None) -> Matter | None:
+        """Two deeds of one sentence are two matters, and so are ours and the customer's."""
+        linked = (self._of[index] for index, chance in clause.links if chance > SAME and index in self._of)
+        for matter in linked:
+            is_beside = any(
+                (each.turn, each.sentence) == (clause.turn, clause.sentence) for each in matter.words
+            )
+            if not is_beside and (None in (ours, matter.ours) or ours == matter.ours):
+                return matter
+        return None
+
+    def _propose(self, index: int) -> Matter:
+        """A reported problem that a yes points to counts as a request."""
+        clause, side = self.clauses[index], self._side(self.clauses[index])
+        is_offer = clause.stance is Stance.OFFER or (clause.stance is not Stance.REQUEST and bool(side))
+        ours = side if is_offer or side is None else not side
+        if (matter := self._continued(clause, ours)) is None:
+            return self._begin(index, Matter(ours, clause, is_offer))
+        # "Shall I refund it?" after "I want my money back" is what the yes will answer.
+        if is_offer and not (matter.words or matter.approvals):
+            matter.proposal, matter.is_offer = clause, True
+        self._of[index] = matter
+        return matter
+
+    def _undertake(self, index: int) -> None:
+        clause, side = self.clauses[index], self._side(self.clauses[index])
+        matter = None if clause.stance is Stance.HEDGE else self._continued(clause, side)
+        if matter and (self._counts(clause) or (matter.words and clause.confidence >= MENTION)):
+            matter.words.append(clause)
+            self._of[index] = matter
+        elif self._counts(clause):
+            self._begin(index, Matter(side, words=[clause]))
+
+    def _answer(self, index: int) -> None:
+        clause = self.clauses[index]
+        links = [link for link in clause.links if self.clauses[link.clause].turn < clause.turn]
+        likely = [link for link in links if link.chance > SAME]
+        if clause.stance is Stance.UNCLEAR or not likely:
+            likely = [link for link in links if link.chance > GUESS][: 1 if clause.stance is Stance.ASSENT else None]
+        meant = list(dict.fromkeys(self._of.get(each) or self._propose(each) for each, _ in likely))
+        if meant and (clause.stance is Stance.ASSENT or len(meant) == 1):
+            for matter in meant:
+                (matter.words if self._is_doer(clause, matter) else matter.approvals).append(clause)
+            self._of[index] = meant[0]
+            return
+        promises = self._side(clause) is not False and not any(matter.is_offer for matter in meant)
+        if promises and clause.owed >= self.floor:
+            self._begin(index, Matter(self._side(clause), words=[clause]))
+        elif promises or not meant:
+            return
+        self.unclear[clause] = [each.stating[0] for each in meant if each.stating][:MOST_CANDIDATES]
+
+    def _is_doer(self, clause: Clause, matter: Matter) -> bool:
+        """Between colleagues, and where sides are unknown, it is whoever offered or was asked."""
+        first, speaker = matter.proposal or matter.words[0], self.turns[clause.turn].speaker
+        if self._side(clause) is not None and self._side(first) not in (None, self._side(clause)):
+            return self._side(clause) == matter.ours
+        return (self.turns[first.turn].speaker == speaker) == (matter.is_offer or not matter.proposal)

@@ -1,0 +1,1 @@
+"""The learned reader, run with ONNX Runtime. review/training/MODEL_CARD.md describes it."""

@@ -1,0 +1,202 @@
+"""From a labelled conversation to what the network should say of each of its clauses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ledger.acts import ActionKind
+from ledger.extraction.findings import Place, Utterance
+from ledger.extraction.judgements import Stance
+from ledger.extraction.model.inputs import Floats, Splitter, Tokens, overlaps, places_in
+from ledger.extraction.model.outputs import Fate
+from ledger.extraction.model.outputs import Tag as WordTag
+from ledger.transcript import Span
+from review.training.markup import SETTLING, STATING, Detail, Line, Mark, Script, Tag
+
+STANCES = {
+    Tag.PROMISE: Stance.PROMISE,
+    Tag.WHICH: Stance.UNCLEAR,
+    Tag.YES: Stance.ASSENT,
+    Tag.INTENT: Stance.INTENT,
+    Tag.HEDGED: Stance.HEDGE,
+    Tag.OFFER: Stance.OFFER,
+    Tag.ASK: Stance.REQUEST,
+    Tag.DONE: Stance.SETTLING,
+    Tag.NO: Stance.SETTLING,
+    Tag.SENT: Stance.SETTLING,
+}
+"""Where a clause has several marks, the first of these counts."""
+UNBINDING = {Stance.NONE, Stance.OFFER, Stance.REQUEST, Stance.SETTLING}
+UNDERTAKING = (Tag.PROMISE, Tag.INTENT, Tag.YES)
+UNLABELLED = -1
+
+
+class Value(NamedTuple):
+    sentence: int
+    words: range
+
+
+@dataclass(slots=True)
+class Target:
+    """One clause. Where the labels leave several stances or fates possible, any of them is right.
+
+    `settled_in` is the turn that settles it: in a conversation that is cut short before then, it is owed.
+    """
+
+    sentence: int
+    turn: int
+    stances: set[Stance]
+    fates: set[Fate]
+    focus: range | None = None
+    matters: frozenset[int] = frozenset()
+    settled_in: int | None = None
+    action: ActionKind | None = None
+    is_deed: int = UNLABELLED
+    waits: int = UNLABELLED
+    corrects: int = UNLABELLED
+    sort: str = ""
+    changes: list[tuple[range, list[Value]]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    """`tags` hold, for each sentence's words, 1, 0 or UNLABELLED. `notable` ones must pass the pre-filter."""
+
+    script: Script
+    turns: list[Utterance]
+    tokens: list[Tokens]
+    tags: list[Floats]
+    notable: list[bool]
+    targets: list[Target]
+    overlaps: Floats
+
+
+def lesson_of(script: Script, splitter: Splitter) -> Lesson:
+    turns = script.utterances()
+    is_loose = len(turns) == 1 and script.detail < Detail.DEBTS
+    places = [Place(0, Span(0, len(turns[0].text)))] if is_loose else places_in(turns)
+    texts = [place.span.of(turns[place.turn].text) for place in places]
+    tokens = list(map(splitter.split, texts))
+    marked = [list(_marks_in(place, own, script)) for place, own in zip(places, tokens, strict=True)]
+    targets = [
+        target for index, place in enumerate(places) for target in _targets(index, place.turn, marked, script)
+    ]
+    return Lesson(
+        script,
+        turns,
+        tokens,
+        [_tags(marks, len(own.words), script.detail) for marks, own in zip(marked, tokens, strict=True)],
+        [any(mark.tag in (*STATING, Tag.YES, Tag.WHICH, Tag.NEW) for mark in marks) for marks in map(dict, marked)],
+        targets,
+        overlaps([texts[target.sentence] for target in targets]),
+    )
+
+
+Marked = Sequence[tuple[Mark, range]]
+
+
+def _marks_in(place: Place, tokens: Tokens, script: Script) -> Iterator[tuple[Mark, range]]:
+    for mark in script.lines[place.turn].marks:
+        within = Span(mark.span.start - place.span.start, mark.span.end - place.span.start)
+        if words := [index for index, word in enumerate(tokens.words) if word.overlaps(within)]:
+            yield mark, range(words[0], words[-1] + 1)
+
+
+def _deeds(marked: Marked) -> Marked:
+    """One mark for each matter that the sentence states."""
+    deeds: dict[object, tuple[Mark, range]] = {}
+    for mark, words in sorted(marked, key=lambda each: each[0].tag is not Tag.PROMISE):
+        if mark.tag in STATING:
+            deeds.setdefault(mark.numbers or mark, (mark, words))
+    return sorted(deeds.values(), key=lambda each: each[1].start)
+
+
+def _tags(marked: Marked, length: int, detail: Detail) -> Floats:
+    tags = np.full((length, len(WordTag)), UNLABELLED, np.float32)
+    if detail < Detail.DEBTS:
+        return tags
+    deeds = [words for _, words in _deeds(marked)]
+    tags[:, WordTag.SEVERAL] = len(deeds) > 1
+    if deeds:
+        tags[:, [WordTag.STATES, WordTag.CONDITION]] = 0
+    for words in deeds:
+        tags[words, WordTag.STATES], tags[words, WordTag.OPENS] = 1, 0
+        tags[words.start, WordTag.OPENS] = 1
+    if any(mark.tag is Tag.NEW for mark, _ in marked):
+        tags[:, [WordTag.NEW, WordTag.WAS]] = 0
+    columns = {Tag.IF: WordTag.CONDITION, Tag.NEW: WordTag.NEW, Tag.WAS: WordTag.WAS}
+    for mark, words in marked:
+        if mark.tag in columns:
+            tags[words, columns[mark.tag]] = 1
+    return tags
+
+
+def _targets(sentence: int, turn: int, marked: Sequence[Marked], script: Script) -> list[Target]:
+    own, deeds = marked[sentence], _deeds(marked[sentence])
+    if len(deeds) > 1:
+        targets = [_target(sentence, turn, [mark], script, words) for mark, words in deeds]
+    else:
+        targets = [_target(sentence, turn, [mark for mark, _ in own if mark.tag in STANCES], script)]
+    if script.detail >= Detail.DEBTS:
+        news = [(mark, words) for mark, words in own if mark.tag is Tag.NEW]
+        targets[0].corrects = bool(news)
+        for mark, words in news:
+            targets[0].sort = mark.words[0]
+            if olds := list(_olds(mark, marked[:sentence])):
+                targets[0].changes.append((words, olds))
+    return targets
+
+
+def _olds(new: Mark, earlier: Sequence[Marked]) -> Iterator[Value]:
+    for sentence, marks in enumerate(earlier):
+        for mark, words in marks:
+            if mark.tag is Tag.OLD and set(mark.numbers) & set(new.numbers):
+                yield Value(sentence, words)
+
+
+def _target(sentence: int, turn: int, marks: list[Mark], script: Script, focus: range | None = None) -> Target:
+    line, detail = script.lines[turn], script.detail
+    mark = min(marks, key=lambda each: list(STANCES).index(each.tag), default=None)
+    target = Target(sentence, turn, set(Stance), set(Fate), focus)
+    if mark and mark.words:
+        target.action, target.is_deed, target.waits = mark.action, mark.is_deed, "wait" in mark.words
+    if detail is Detail.ACTION or not line.labelled:
+        return target
+    if mark is None:
+        target.fates = {Fate.ROUTINE}
+        target.stances = {Stance.NONE} if detail is Detail.ALL else UNBINDING
+        if detail is Detail.COMMITMENTS:
+            target.stances = UNBINDING | {Stance.ASSENT, Stance.UNCLEAR}
+    elif detail is Detail.COMMITMENTS:
+        _loosely(target, mark, is_alone=len(script.lines) == 1)
+    else:
+        target.stances = {STANCES[mark.tag]}
+        target.matters = frozenset(number for each in marks for number in each.numbers)
+        _fate(target, mark, line, script)
+    return target
+
+
+def _loosely(target: Target, mark: Mark, *, is_alone: bool) -> None:
+    """A label of the sentence alone does not say whether the conversation went on to settle it."""
+    if mark.tag is Tag.PROMISE:
+        target.stances = {Stance.PROMISE} if is_alone else {Stance.PROMISE, Stance.ASSENT}
+        target.fates = {Fate.OWED} if is_alone else {Fate.OWED, Fate.SETTLED}
+    else:
+        target.stances = {Stance.INTENT, Stance.HEDGE}
+        target.fates = {Fate.ROUTINE} if is_alone else set(Fate)
+
+
+def _fate(target: Target, mark: Mark, line: Line, script: Script) -> None:
+    if mark.tag is Tag.WHICH:
+        asked = {number for _, each in script.marks(Tag.ASK) for number in each.numbers}
+        promises = line.speaker[0] != "C" and set(mark.numbers) <= asked
+        target.fates = {Fate.OWED if promises else Fate.ROUTINE}
+    elif mark.tag in UNDERTAKING and mark.numbers:
+        settled = {n: turn for turn, each in reversed(script.marks(*SETTLING)) for n in each.numbers}
+        target.fates = {Fate.OWED}
+        if all(number in settled for number in mark.numbers):
+            target.settled_in = max(settled[number] for number in mark.numbers)
+    else:
+        target.fates = {Fate.ROUTINE}
