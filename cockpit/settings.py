@@ -25,6 +25,7 @@ LIFETIMES = Lifetimes(
     grace=environment.days("COCKPIT_GRACE_DAYS", 3),
     history=environment.days("COCKPIT_HISTORY_DAYS", 14),
 )
+QUIET_AFTER = timedelta(minutes=environment.number("COCKPIT_QUIET_MINUTES", 15, most=1440))
 HOSTED_MODEL = hosted_model()
 HOSTED_SCOPE = environment.one_of("COCKPIT_HOSTED_SCOPE", "all", "uncertain", "candidates")
 RELEASE_MARGIN = environment.number("COCKPIT_RELEASE_MARGIN", 0.02, most=1)

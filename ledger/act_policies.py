@@ -1,24 +1,23 @@
 """Which act policy is live, and the reader that carries a policy out.
 
 The live policy is the last promotion that has not been rolled back, or else the defaults. Either is taken as
-this install can carry it out: an upgrade brings its own pre-filter and shipped weights, and hosted settings
+this install can carry it out: an upgrade brings its own reader and shipped weights, and hosted settings
 that have changed since the promotion have the last word, because they decide whether text leaves the machine.
 """
 
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import cache
-from pathlib import Path
 
 from django.conf import settings
 
 from ledger import model_store
-from ledger.extraction import prefilter
 from ledger.extraction.classifiers.base import Classifier, ClassifierError
-from ledger.extraction.classifiers.encoder import MODEL_FILE, SHIPPED, EncoderClassifier
 from ledger.extraction.classifiers.hosted import Endpoint, HostedClassifier, SecondOpinion
 from ledger.extraction.findings import Calendar
-from ledger.extraction.pipeline import Reader
+from ledger.extraction.judgements import Judge
+from ledger.extraction.pipeline import Reader, judge_of
+from ledger.extraction.version import reader_version
 from ledger.identity import digest
 from ledger.models import ActPolicy, Release, Team
 from ledger.policy import FLOOR, SURE
@@ -54,9 +53,9 @@ class Bundle:
 
     @property
     def classifier(self) -> dict[str, str]:
-        local = {"folder": self.folder} if self.folder else {"weights": _checksum(SHIPPED / MODEL_FILE)}
+        local = {"folder": self.folder} if self.folder else {}
         provider = asdict(self.hosted) if self.hosted else {"provider": ENCODER}
-        return {"prefilter": _checksum(Path(prefilter.__file__)), **local, **provider}
+        return {"reader": reader_version(), **local, **provider}
 
     @property
     def fingerprint(self) -> str:
@@ -107,7 +106,7 @@ def obstacle(policy: ActPolicy) -> str:
             f"Act policy {policy.pk} needs a hosted model. Set COCKPIT_CLASSIFIER={bundle.hosted.provider}."
         )
     if bundle.classifier != policy.classifier:
-        return f"Act policy {policy.pk} needs the model or pre-filter of another version of the cockpit."
+        return f"Act policy {policy.pk} needs the reader of another version of the cockpit."
     if not model_store.path_of(bundle.folder).is_dir():
         return f"The model of act policy {policy.pk} is missing from {model_store.path_of(bundle.folder)}."
     return ""
@@ -123,18 +122,15 @@ def _lacks(hosted: Hosted | None) -> bool:
     return hosted is not None and getattr(settings.HOSTED_MODEL, "provider", None) != hosted.provider
 
 
-def _classifier(bundle: Bundle) -> Classifier:
-    local = EncoderClassifier(model_store.path_of(bundle.folder))
+def _classifier(bundle: Bundle) -> Judge | Classifier:
+    local = model_store.classifier_in(model_store.path_of(bundle.folder))
     if not (bundle.hosted and settings.HOSTED_MODEL):
         return local
     hosted = _hosted(replace(settings.HOSTED_MODEL, model=bundle.hosted.model))
-    return hosted if bundle.hosted.scope == "all" else SecondOpinion(local, hosted)
+    return hosted if bundle.hosted.scope == "all" else SecondOpinion(judge_of(local), hosted)
 
 
 @cache
 def _hosted(endpoint: Endpoint) -> HostedClassifier:
     """One for each process, since it remembers the answers that were paid for."""
     return HostedClassifier(endpoint)
-
-
-_checksum = cache(model_store.checksum)

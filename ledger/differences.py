@@ -24,7 +24,8 @@ def difference(live: Finding | None, shadow: Finding) -> str:
 
 
 def commitments_in(finding: Finding) -> list[dict[str, Any]]:
-    return [move for move in finding.moves if move["act"] == Act.COMMITMENT]
+    """Those that it leaves standing."""
+    return [move for move in finding.moves if move["act"] == Act.COMMITMENT and not move.get("settled")]
 
 
 def _doubts(moves: list[dict[str, Any]]) -> list[bool]:

@@ -8,11 +8,15 @@ from tempfile import TemporaryDirectory
 from django.conf import settings
 
 from ledger.extraction.classifiers.base import ClassifierError
-from ledger.extraction.classifiers.encoder import MODEL_FILE, SHIPPED, TOKENIZER_FILE, Encoder
+from ledger.extraction.classifiers.encoder import EncoderClassifier
+from ledger.extraction.classifiers.sentence_model import MODEL_FILE, SentenceClassifier
+from ledger.extraction.findings import Utterance
+from ledger.extraction.model.graphs import GRAPHS, SHIPPED, TOKENIZER_FILE
+from ledger.extraction.pipeline import Reader, read
 from ledger.identity import digest
+from ledger.transcript import Role
 
-FILES = (MODEL_FILE, TOKENIZER_FILE)
-PROBE = "I'll send it tomorrow."
+PROBE = Utterance("I'll send you the report tomorrow.", "", Role.AGENT)
 
 
 def path_of(name: str) -> Path:
@@ -20,33 +24,43 @@ def path_of(name: str) -> Path:
     return settings.HOME / "models" / name if name else SHIPPED
 
 
+def classifier_in(folder: Path) -> EncoderClassifier | SentenceClassifier:
+    return SentenceClassifier(folder) if MODEL_FILE in _files(folder) else EncoderClassifier(folder)
+
+
 def keep(folder: Path) -> str:
     """Copy a model folder into the store, and return its name there."""
     _try_out(folder)
-    name = digest(*(checksum(folder / file) for file in FILES))[:12]
+    name = digest(*(_checksum(folder / file) for file in _files(folder)))[:12]
     kept = path_of(name)
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=kept.parent) as workshop:
             copy = Path(workshop, name)
             copy.mkdir()
-            for file in FILES:
+            for file in _files(folder):
                 shutil.copyfile(folder / file, copy / file)
             copy.rename(kept)
     return name
 
 
-def checksum(path: Path) -> str:
+def _files(folder: Path) -> tuple[str, ...]:
+    """A folder holds either a whole reader or a model that only scores sentences."""
+    return *((MODEL_FILE,) if (folder / MODEL_FILE).exists() else GRAPHS.values()), TOKENIZER_FILE
+
+
+def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _try_out(folder: Path) -> None:
-    if missing := [file for file in FILES if not (folder / file).is_file()]:
+    if missing := [file for file in _files(folder) if not (folder / file).is_file()]:
         raise ClassifierError(f"{folder} is not a model folder: it has no {' and no '.join(missing)}.")
-    encoder = Encoder(folder)
     try:
-        encoder.chances([PROBE])
+        read([[PROBE]], Reader(classifier_in(folder)))
+    except ClassifierError:
+        raise
     except Exception as error:  # ONNX Runtime has no narrower base class.
         raise ClassifierError(
             f"The model in {folder} does not score sentences as ours do: {error}"

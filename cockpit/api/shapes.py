@@ -4,7 +4,7 @@ from datetime import tzinfo
 
 from pydantic import BaseModel, Field
 
-from ledger.acts import Kind
+from ledger.acts import Kind, Owes
 from ledger.models import Commitment, Event, Evidence
 from ledger.policy import Outcome, Stage, Status
 from ledger.queries.commitments import standing_evidence
@@ -28,6 +28,7 @@ class Listed(BaseModel):
     condition: str | None
     confidence: float
     stage: Stage | None
+    owes: Owes
 
 
 class Step(BaseModel):

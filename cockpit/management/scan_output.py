@@ -1,6 +1,7 @@
 """Printing a scan. Its lists wait in temporary files, so memory does not grow with the input."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
@@ -13,6 +14,7 @@ from rich.console import Console
 
 from cockpit.management.tables import commitments_table, printable
 from ledger.extraction.classifiers.base import Usage
+from ledger.queries.languages import Unread
 from ledger.queries.reports import Funnel, Report
 from ledger.sources.errors import FileFailure
 from ledger.sources.gaps import Gaps
@@ -26,6 +28,7 @@ class ScanOutput(ExitStack):
         super().__init__()
         self.funnel = Funnel()
         self.usage = Usage()
+        self.unread: Counter[str] = Counter()
         self.failures: list[str] = []
         self.gaps = Gaps()
         self._counts = dict.fromkeys(LISTS, 0)
@@ -34,6 +37,7 @@ class ScanOutput(ExitStack):
     def add(self, report: Report) -> None:
         self.funnel += report.funnel
         self.usage += report.usage
+        self.unread += report.unread
         self.failures += [failure.message for failure in report.failures]
         self.failures += [each.message for each in report.problems if isinstance(each, FileFailure)]
         problems = [asdict(problem) for problem in report.problems + report.failures]
@@ -43,10 +47,15 @@ class ScanOutput(ExitStack):
             self._counts[name] += len(rows)
             self._lists[name].writelines(json.dumps(row) + "\n" for row in rows)
 
+    def advice(self) -> list[str]:
+        return [*self.gaps.advice(), *([str(Unread(self.unread))] if self.unread else [])]
+
     def write_json(self, out: OutputWrapper) -> None:
         out.write(f'{{"funnel": {json.dumps(asdict(self.funnel))}', ending="")
         if self.usage.input_tokens:
             out.write(f',\n "usage": {json.dumps(asdict(self.usage), default=float)}', ending="")
+        if self.unread:
+            out.write(f',\n "unread": {json.dumps(self.unread)}', ending="")
         for name, file in self._lists.items():
             out.write(f',\n "{name}": [', ending="")
             file.seek(0)
@@ -72,6 +81,7 @@ class ScanOutput(ExitStack):
             ("scanned", funnel.messages, f"message{pluralize(funnel.messages)} in {conversations}"),
             *([("outside lookback", funnel.outside_lookback, "")] if funnel.outside_lookback else []),
             ("pre-filtered", funnel.prefiltered, ""),
+            *([("of which not read", self.unread.total(), "")] if self.unread else []),
             ("classified", funnel.classified, ""),
             ("accepted", funnel.accepted, "promises and intents"),
             ("new", funnel.new, ""),

@@ -18,7 +18,7 @@ from ledger.actions.repairing import propose_repair
 from ledger.actions.storing import mark_unread
 from ledger.acts import Reason
 from ledger.errors import ConflictError, LedgerError
-from ledger.extraction.action_kinds import action_kind
+from ledger.extraction.classifiers.encoder import action_kind
 from ledger.identity import digest, party_key
 from ledger.models import (
     Actor,

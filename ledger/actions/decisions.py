@@ -13,7 +13,7 @@ from ledger.actions.directory import account_named
 from ledger.actions.recording.repairs import bring_up_repairs
 from ledger.acts import ActionKind, Kind, Precision
 from ledger.errors import LedgerError
-from ledger.extraction.action_kinds import action_kind
+from ledger.extraction.classifiers.encoder import action_kind
 from ledger.models import Account, Actor, Commitment, Counterparty, Event
 from ledger.outbound.authority import Ask, check
 from ledger.policy import Outcome, Status, binding_deadline

@@ -14,12 +14,15 @@ from django.utils import timezone
 from ledger.act_policies import live_policy, reader_for
 from ledger.actions import leases
 from ledger.actions.recording import ReadExcerpt, asks_in, record_readings
+from ledger.actions.storing import mark_unread
+from ledger.acts import Kind
 from ledger.extraction.classifiers.base import ClassifierError, PassageError
 from ledger.extraction.findings import Utterance
 from ledger.extraction.pipeline import Reader, read
 from ledger.jobs import Job, wake
-from ledger.models import ActPolicy, Conversation, Team
+from ledger.models import ActPolicy, Commitment, Conversation, Team
 from ledger.outbound.authority import check_all
+from ledger.policy import UNCLOSED
 from ledger.queries.excerpts import Excerpt, unread_excerpts
 
 logger = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ FATAL = "Reading it keeps stopping the worker."
 
 def extract_pending(conversations: QuerySet[Conversation] | None = None) -> None:
     """Work until nothing among these conversations is due."""
+    _end_quiet_talks(now=timezone.now())
     rows = (Conversation.objects.all() if conversations is None else conversations).select_related("account")
     while claimed := _claim(rows, now=timezone.now()):
         with leases.working_on(claimed, now=timezone.now()):
@@ -64,6 +68,17 @@ def read_excerpts(excerpts: Sequence[Excerpt], reader: Reader, team: Team) -> li
             return [read_excerpts([excerpt], reader, team)[0] for excerpt in excerpts]
         logger.exception("Extraction crashed in conversation %s.", excerpts[0].conversation.pk)
         return [_read_around_crashes(excerpts[0], spoken[0], reader)]
+
+
+def _end_quiet_talks(*, now: datetime) -> None:
+    """An intent that the talk stopped on may be a debt, so its conversation is read once more."""
+    for conversation in Conversation.objects.filter(active_until__lte=now):
+        with transaction.atomic():
+            quiet = Conversation.objects.filter(pk=conversation.pk, active_until__lte=now)
+            intents = Commitment.objects.filter(turn__conversation=conversation, kind=Kind.INTENT)
+            if intents.filter(status__in=UNCLOSED).exists():
+                mark_unread(quiet, now=now, position=conversation.length + 1)
+            quiet.update(active_until=None)
 
 
 def _claim(rows: QuerySet[Conversation], *, now: datetime) -> list[Conversation]:

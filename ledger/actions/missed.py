@@ -11,7 +11,7 @@ from ledger.actions.derived import deadline_in, default_owner_id, timing
 from ledger.actions.recording.repairs import bring_up_repairs
 from ledger.acts import Kind
 from ledger.errors import ConflictError, LedgerError
-from ledger.extraction.action_kinds import action_kind
+from ledger.extraction.classifiers.encoder import action_kind
 from ledger.extraction.deadlines import find_condition
 from ledger.models import Actor, Commitment, Conversation, Team, Turn, Wording
 from ledger.policy import Status

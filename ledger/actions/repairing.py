@@ -13,8 +13,8 @@ from ledger.actions.derived import deadline_in, revived, timing
 from ledger.actions.directory import account_named
 from ledger.actions.lapsing import lapse_approvals
 from ledger.errors import ConflictError, LedgerError
-from ledger.extraction.action_kinds import action_kind
-from ledger.extraction.repairs.values import Sort, find_values
+from ledger.extraction.classifiers.encoder import action_kind
+from ledger.extraction.timings import is_time_of_day
 from ledger.models import Actor, Clarification, Commitment, Conversation, Event, Repair, Team, Turn
 from ledger.overlay import Overlay, whole
 from ledger.queries.repairs import affected_by, overlay_of
@@ -129,8 +129,7 @@ def _plan(
 
 def _new_timing(commitment: Commitment, phrase: str, repair: Repair) -> State:
     """A new day counts from the correction. A new clock time leaves "tomorrow" the day that it was."""
-    keeps_its_day = [value.sort for value in find_values(repair.new)] == [Sort.TIME]
-    turn = commitment.turn if keeps_its_day or repair.turn.at is None else repair.turn
+    turn = commitment.turn if is_time_of_day(repair.new) or repair.turn.at is None else repair.turn
     deadline = deadline_in(phrase, turn, Team.current())
     due_at, precision = (deadline.due_at, deadline.precision) if deadline else (None, "")
     return timing(commitment.kind, commitment.made_at, due_at, precision)

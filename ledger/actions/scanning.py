@@ -7,7 +7,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from ledger.act_policies import live_policy, reader_for
+from ledger.act_policies import Bundle, live_policy, reader_for
 from ledger.actions.auditing import audit_pending
 from ledger.actions.extracting import extract_and_await, read_excerpts
 from ledger.actions.recording import asks_in, record_readings
@@ -63,7 +63,7 @@ def rehearse(items: Items, source: str, name: str, scope: Scope, *, actor: Actor
             _, excerpts = _store_for_rehearsal(batch, source, name, scope, actor)
             transaction.set_rollback(True)
         reader = reader_for(policy, team)
-        if not isinstance(reader.classifier, EncoderClassifier):
+        if Bundle.of(policy).hosted:
             reader = replace(reader, classifier=EncoderClassifier())
         results = read_excerpts(excerpts, reader, team)
         answers = check_all(ask for result in results for ask in asks_in(result))

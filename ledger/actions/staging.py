@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from ledger.actions import journal
 from ledger.actions.refusing import Cause, lapse
 from ledger.acts import Act
-from ledger.extraction.action_kinds import action_kind
+from ledger.extraction.classifiers.encoder import action_kind
 from ledger.models import Account, Actor, Commitment, Event, Speaker
 from ledger.outbound.authority import Ask, check, check_all
 from ledger.policy import UNCLOSED, Authority, Stage, TaskStatus, stage_commitment

@@ -124,7 +124,9 @@ class Matters:
         links = [link for link in clause.links if self.clauses[link.clause].turn < clause.turn]
         likely = [link for link in links if link.chance > SAME]
         if clause.stance is Stance.UNCLEAR or not likely:
-            likely = [link for link in links if link.chance > GUESS][: 1 if clause.stance is Stance.ASSENT else None]
+            likely = [link for link in links if link.chance > GUESS][
+                : 1 if clause.stance is Stance.ASSENT else None
+            ]
         meant = list(dict.fromkeys(self._of.get(each) or self._propose(each) for each, _ in likely))
         if meant and (clause.stance is Stance.ASSENT or len(meant) == 1):
             for matter in meant:

@@ -23,11 +23,6 @@ class Reader:
     floor: float = 0.5
     calendar: Calendar = field(default_factory=Calendar)
 
-    @property
-    def judge(self) -> Judge:
-        own = self.classifier
-        return own if isinstance(own, Judge) else Rescored(EncoderClassifier(), own)
-
 
 @dataclass(frozen=True, slots=True)
 class Judged:
@@ -56,10 +51,17 @@ def read(conversations: Sequence[Sequence[Utterance]], reader: Reader) -> list[l
 def judge(conversations: Sequence[Sequence[Utterance]], reader: Reader) -> list[Judged]:
     languages = list(map(_languages, conversations))
     legible = [
-        [turn if code in LANGUAGES else replace(turn, text="", quoted=()) for turn, code in zip(*pair, strict=True)]
+        [
+            turn if code in LANGUAGES else replace(turn, text="", quoted=())
+            for turn, code in zip(*pair, strict=True)
+        ]
         for pair in zip(conversations, languages, strict=True)
     ]
-    return list(map(Judged, conversations, languages, reader.judge.judge(legible)))
+    return list(map(Judged, conversations, languages, judge_of(reader.classifier).judge(legible)))
+
+
+def judge_of(classifier: Judge | Classifier) -> Judge:
+    return classifier if isinstance(classifier, Judge) else Rescored(EncoderClassifier(), classifier)
 
 
 def _languages(turns: Sequence[Utterance]) -> list[str]:

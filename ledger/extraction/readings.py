@@ -45,14 +45,19 @@ class Readings:
             *(question for _, asked in addressed for question in asked),
             *self._doubts(clauses, said),
             # Authority belongs to a speaker, so a yes in crosstalk counts once it is known whose it was.
-            *(addressees.who_said(each.span, self.turns, index) for each in approvals[:1] if turn.overlapping),
+            *(
+                addressees.who_said(each.span, self.turns, index)
+                for each in approvals[:1]
+                if turn.overlapping
+            ),
             *(each for each in repairs if isinstance(each, Question)),
         ]
         scores = [*(clause.owed for clause in clauses), *(each.confidence for each, _ in addressed)]
         return Reading(
             classified=any(clause.studied for clause in clauses),
             score=max(scores, default=0.0),
-            moves=tuple(sorted(moves, key=lambda move: move.span)) or (Move(Act.OTHER, Span(0, len(turn.text))),),
+            moves=tuple(sorted(moves, key=lambda move: move.span))
+            or (Move(Act.OTHER, Span(0, len(turn.text))),),
             undertakings=tuple(each for each, _ in addressed),
             settled=tuple(each.undertaking for each in said if not each.stands),
             questions=tuple(questions),
@@ -61,7 +66,13 @@ class Readings:
 
     def _approval(self, clause: Clause, matter: Matter) -> Move:
         offer = matter.stating[0]
-        return Move(Act.APPROVAL, clause.sentence, self.debts.words(offer), self.debts.place(offer), action=matter.action)
+        return Move(
+            Act.APPROVAL,
+            clause.sentence,
+            self.debts.words(offer),
+            self.debts.place(offer),
+            action=matter.action,
+        )
 
     def _doubts(self, clauses: list[Clause], said: list[Said]) -> Iterator[Question]:
         for clause in (each for each in clauses if each in self.matters.unclear):
@@ -96,7 +107,9 @@ class Readings:
             spans = (each.sentence for each in self._clauses[index] if plain in each.plain)
             span = next((each for each in spans if not any(map(each.overlaps, taken))), None)
             if span and all(move.act is not act for move in moves):
-                moves.append(Move(act, span, answers=self._heard(index) if plain is Plain.ACKNOWLEDGES else None))
+                moves.append(
+                    Move(act, span, answers=self._heard(index) if plain is Plain.ACKNOWLEDGES else None)
+                )
         return moves
 
     def _claim(self, clause: Clause) -> Move | None:
@@ -107,8 +120,14 @@ class Readings:
             return None
         work = clause.sentence.of(turn.text)
         answers = self.debts.place(matter.head) if matter else None
-        return Move(Act.REPORT, clause.sentence, "" if says_nothing(work) else work, answers, claims_done=True)
+        return Move(
+            Act.REPORT, clause.sentence, "" if says_nothing(work) else work, answers, claims_done=True
+        )
 
     def _heard(self, index: int) -> Place | None:
-        others = (each for each in reversed(range(index)) if self.turns[each].speaker != self.turns[index].speaker)
-        return next((Place(i, Span(0, len(self.turns[i].text))) for i in others if self.turns[i].is_said), None)
+        others = (
+            each for each in reversed(range(index)) if self.turns[each].speaker != self.turns[index].speaker
+        )
+        return next(
+            (Place(i, Span(0, len(self.turns[i].text))) for i in others if self.turns[i].is_said), None
+        )

@@ -22,10 +22,16 @@ PROBES = (datetime(2001, 1, 1, 0, 1), datetime(2001, 1, 3, 0, 31))
 
 class Timings:
     def __init__(
-        self, turns: Sequence[Utterance], clauses: Sequence[Clause], languages: Sequence[str], calendar: Calendar
+        self,
+        turns: Sequence[Utterance],
+        clauses: Sequence[Clause],
+        languages: Sequence[str],
+        calendar: Calendar,
     ) -> None:
         self.turns, self.languages, self.calendar = turns, languages, calendar
-        self._sentences: defaultdict[int, defaultdict[Span, list[Span]]] = defaultdict(lambda: defaultdict(list))
+        self._sentences: defaultdict[int, defaultdict[Span, list[Span]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for clause in clauses:
             self._sentences[clause.turn][clause.sentence].append(clause.words)
 

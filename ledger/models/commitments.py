@@ -4,7 +4,7 @@ import uuid
 
 from django.db import models
 
-from ledger.acts import ActionKind, Kind, Precision
+from ledger.acts import ActionKind, Kind, Owes, Precision
 from ledger.models.choices import choices
 from ledger.models.conversations import Quoting, Turn
 from ledger.models.findings import ActPolicy
@@ -29,7 +29,7 @@ class Commitment(Quoting):
 
     `reading` is a digest of what extraction last made of it, which tells a new reading from a repeated one.
     `made_at` is the turn's time, or else the time of import. Rates use `binding_due_at`, the last deadline
-    agreed before it passed.
+    agreed before it passed. One that `waits` depends on something from the customer.
     """
 
     class Flag(models.TextChoices):
@@ -46,6 +46,8 @@ class Commitment(Quoting):
     wording = models.ForeignKey(Wording, models.PROTECT, related_name="+", db_index=False)
     drawn_from = models.ForeignKey(Turn, models.PROTECT, null=True, related_name="+")
     action = models.CharField(max_length=16, choices=choices(ActionKind))
+    owes = models.CharField(max_length=8, choices=choices(Owes), blank=True)
+    waits = models.BooleanField(default=False)
     has_target = models.BooleanField(default=True)
     speaker = models.ForeignKey(Speaker, models.PROTECT, related_name="commitments")
     counterparty = models.ForeignKey(Counterparty, models.PROTECT, null=True, related_name="commitments")
@@ -112,6 +114,13 @@ class Commitment(Quoting):
     def is_gated(self) -> bool:
         """Only our side's promises go to the gate."""
         return self.ours and self.kind == Kind.PROMISE
+
+    @property
+    def owed(self) -> Owes:
+        """Where no reading said, and where money or an account is touched, the kind of action decides."""
+        if self.action in (ActionKind.REFUND, ActionKind.CHANGE):
+            return Owes.DEED
+        return Owes(self.owes or (Owes.REPLY if ActionKind(self.action).is_low_risk else Owes.DEED))
 
     @property
     def needs_review(self) -> bool:

@@ -15,7 +15,8 @@ from ledger.zones import zone_named
 class Conversation(Leased):
     """Its lease is for extraction, which is pending from the position `unread_from`.
 
-    It has a `floor` if it was scanned with another than the live policy's.
+    It has a `floor` if it was scanned with another than the live policy's. People are still talking in
+    it until `active_until`.
     """
 
     key = models.CharField(max_length=32, unique=True)
@@ -27,6 +28,7 @@ class Conversation(Leased):
     account = models.ForeignKey(Account, models.PROTECT, null=True, related_name="+")
     length = models.PositiveIntegerField(default=0)
     unread_from = models.PositiveIntegerField(null=True, db_index=True)
+    active_until = models.DateTimeField(null=True, db_index=True)
     floor = models.FloatField(null=True)
     unaudited = models.BooleanField(default=False, db_index=True)
     last_import = models.ForeignKey(Import, models.PROTECT, null=True, related_name="conversations")

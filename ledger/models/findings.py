@@ -7,7 +7,7 @@ from ledger.models.people import Actor
 
 
 class ActPolicy(models.Model):
-    """A numbered bundle of pre-filter, classifier and thresholds. A change makes a new one."""
+    """A numbered bundle of reader, classifier and thresholds. A change makes a new one."""
 
     fingerprint = models.CharField(max_length=32, unique=True)
     classifier = models.JSONField()
@@ -71,6 +71,7 @@ class Finding(models.Model):
     moves = models.JSONField()
     claims_done = models.BooleanField(default=False)
     hands_off = models.BooleanField(default=False)
+    unread_language = models.CharField(max_length=8, blank=True)
     failure = models.TextField(blank=True)
     live = models.BooleanField(default=True)
     release = models.ForeignKey(Release, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -87,6 +88,7 @@ class Finding(models.Model):
             models.Index(fields=["id"], condition=~models.Q(failure=""), name="finding_set_aside"),
             models.Index(fields=["policy"], condition=~models.Q(difference=""), name="finding_differs"),
             models.Index(fields=["turn"], condition=models.Q(hands_off=True), name="finding_hands_off"),
+            models.Index(fields=["turn"], condition=~models.Q(unread_language=""), name="finding_unread"),
         ]
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@
 
 from django.db.models import Q, QuerySet
 
-from ledger.models import Commitment, Evidence
+from ledger.models import Approval, Commitment, Evidence, Quoting
 from ledger.policy import Status
 
 MOST_SIBLINGS = 50
@@ -12,6 +12,14 @@ def in_full(commitments: QuerySet[Commitment]) -> QuerySet[Commitment]:
     return commitments.select_related(
         "wording", "speaker", "counterparty", "owner", "account", "task", "turn__conversation"
     )
+
+
+def other_mentions(commitment: Commitment) -> list[Quoting]:
+    """The rest of a debt in its conversation: each turn that says it again, and the yes to its offer."""
+    again = commitment.duplicates.filter(turn__conversation=commitment.turn.conversation_id)
+    offers = filter(None, (commitment.turn_id, commitment.drawn_from_id))
+    yeses = Approval.objects.filter(answers__in=list(offers), withdrawn=False)
+    return [*again.select_related("turn"), *yeses.select_related("turn")]
 
 
 def standing_evidence(commitment: Commitment) -> list[Evidence]:

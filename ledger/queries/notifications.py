@@ -22,6 +22,11 @@ def waiting_items() -> QuerySet[NotificationItem]:
     return NotificationItem.objects.filter(notification=None)
 
 
+def ready_items(now: datetime) -> QuerySet[NotificationItem]:
+    """Nobody is told of a debt while people are still talking: the talk may yet settle it."""
+    return waiting_items().exclude(commitment__turn__conversation__active_until__gt=now)
+
+
 def untold_near(now: datetime) -> QuerySet[Commitment]:
     near = (TIMED & Q(due_at__lte=now + settings.REMIND_BEFORE)) | (
         ~TIMED & Q(due_at__lte=now + NINE_TO_MIDNIGHT)
@@ -64,4 +69,5 @@ def _untold(occasion: Occasion, now: datetime) -> QuerySet[Commitment]:
     told = NotificationItem.objects.filter(
         commitment=OuterRef("pk"), occasion=occasion, due_at=OuterRef("due_at")
     )
-    return Commitment.objects.filter(DAILY & awake(now), ~Exists(told)).select_related("owner__address")
+    untold = Commitment.objects.filter(DAILY & awake(now), ~Exists(told))
+    return untold.exclude(turn__conversation__active_until__gt=now).select_related("owner__address")

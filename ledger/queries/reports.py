@@ -1,5 +1,6 @@
 """What a scan found, in the shapes of `cockpit scan --json` and `cockpit list --json`."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from datetime import tzinfo
@@ -45,7 +46,10 @@ class Funnel:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    """`problems` are rows left out. `failures` are files, sources or jobs that did not get through."""
+    """`problems` are rows left out. `failures` are files, sources or jobs that did not get through.
+
+    `unread` counts, by language, the messages that the reader does not know the language of.
+    """
 
     funnel: Funnel = Funnel()
     commitments: list[Json] = field(default_factory=list)
@@ -54,6 +58,7 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     failures: list[Problem] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
+    unread: Counter[str] = field(default_factory=Counter)
 
 
 def with_json_fields(commitments: QuerySet[Commitment]) -> QuerySet[Commitment]:
@@ -73,6 +78,7 @@ def commitment_json(commitment: Commitment, team_zone: tzinfo) -> Json:
         "condition": commitment.wording.condition or None,
         "confidence": round(commitment.confidence, 4),
         "stage": commitment.stage or None,
+        "owes": commitment.owed,
     }
 
 
@@ -88,7 +94,7 @@ def report_on(batch: Sequence[Transcript | Problem], stored: Stored, last_known_
     commitments = _of_input(with_json_fields(standing), stored)
     clarifications = _of_input(Clarification.objects.exclude(state=Clarification.State.WITHDRAWN), stored)
     repairs = _of_input(Repair.objects.exclude(state=Repair.State.WITHDRAWN).select_related("target"), stored)
-    classified, set_aside = _findings(stored)
+    classified, unread, set_aside = _findings(stored)
     pieces = [each.pieces for transcript in transcripts for each in transcript.messages if each.form.is_text]
     zone = Team.current().tzinfo
     return Report(
@@ -110,6 +116,7 @@ def report_on(batch: Sequence[Transcript | Problem], stored: Stored, last_known_
             for each in repairs
         ],
         stored.problems + stored.erased + set_aside,
+        unread=unread,
     )
 
 
@@ -125,14 +132,21 @@ def _of_input(records: QuerySet[Record], stored: Stored) -> list[Record]:
     )
 
 
-def _findings(stored: Stored) -> tuple[list[bool], list[Problem]]:
+def _findings(stored: Stored) -> tuple[list[bool], Counter[str], list[Problem]]:
     findings = Finding.objects.filter(turn__conversation__in=stored.conversations).order_by("pk")
-    latest = {row.turn: row for row in findings.values_list("turn", "classified", "failure", named=True)}
+    rows = findings.values_list("turn", "classified", "unread_language", "failure", named=True)
+    latest = {row.turn: row for row in rows}
     read = [turn for turn in stored.turns if turn.pk in latest]
-    return [latest[turn.pk].classified for turn in read], [
-        Problem(
-            f"{turn.conversation.label}, {turn}", f"extraction crashed ({failure}), so the turn was set aside"
-        )
-        for turn in read
-        if (failure := latest[turn.pk].failure)
-    ]
+    unread = Counter(filter(None, (latest[turn.pk].unread_language for turn in read)))
+    return (
+        [latest[turn.pk].classified for turn in read],
+        unread,
+        [
+            Problem(
+                f"{turn.conversation.label}, {turn}",
+                f"extraction crashed ({failure}), so the turn was set aside",
+            )
+            for turn in read
+            if (failure := latest[turn.pk].failure)
+        ],
+    )

@@ -8,8 +8,7 @@ from django.conf import settings
 
 from ledger.act_policies import reader_for
 from ledger.acts import Act
-from ledger.extraction.classifiers.base import Classifier, Passage, Verdict
-from ledger.extraction.pipeline import Reader, read
+from ledger.extraction.pipeline import Reader, judge
 from ledger.models import ActPolicy, Team
 from review.datasets.contents import DatasetError, LabelledConversation, Split
 from review.evaluation.replaying import replay
@@ -61,24 +60,11 @@ def require_conversations(dataset: Dataset, split: Split) -> None:
 def _tallies(
     some: Sequence[LabelledConversation], reader: Reader, floors: list[float], policy: ActPolicy, team: Team
 ) -> Iterator[Tally]:
-    spoken, once = [each.utterances for each in some], _AskedOnce(reader.classifier)
-    readings = {floor: read(spoken, replace(reader, classifier=once, floor=floor)) for floor in floors}
+    judged = judge([each.utterances for each in some], reader)
+    readings = {floor: [each.readings(replace(reader, floor=floor)) for each in judged] for floor in floors}
     outcomes = replay(some, readings[policy.floor], policy, team)
     for index, (conversation, outcome) in enumerate(zip(some, outcomes, strict=True)):
         by_floor = {floor: each[index] for floor, each in readings.items()}
         yield score(
             conversation, outcome, by_floor, floor=policy.floor, minutes_a_decision=settings.REVIEW_MINUTES
         )
-
-
-class _AskedOnce:
-    """Scores do not depend on the floor, so one answer serves the whole curve."""
-
-    def __init__(self, classifier: Classifier) -> None:
-        self._classifier = classifier
-        self._answers: dict[tuple[Passage, ...], list[Verdict]] = {}
-
-    def classify(self, passages: Sequence[Passage]) -> list[Verdict]:
-        if (asked := tuple(passages)) not in self._answers:
-            self._answers[asked] = self._classifier.classify(passages)
-        return self._answers[asked]

@@ -82,6 +82,9 @@ class _Case:
             elif is_promise and self.done.commitments:
                 note = "The turn holds more undertakings than were recorded."
                 self.tally.owed(self.turn.position, Name.MISSED_OTHERWISE, note)
+            elif is_promise and self.done.reading.settled:
+                note = "It was read as carried out, withdrawn or routine."
+                self.tally.owed(self.turn.position, Name.MISSED_OTHERWISE, note)
             elif is_promise:
                 reading = self.done.reading
                 self.tally.owed(self.turn.position, *why_missed(reading.classified, reading.score, floor))

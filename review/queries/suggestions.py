@@ -45,7 +45,7 @@ def _act(move: dict[str, Any], records: list[Quoting]) -> LabelledAct:
     read = LabelledAct(Act(move["act"]), target=target, claims_done=move["claims_done"])
     if read.act is Act.COMMITMENT:
         if not (made := record(Commitment)):
-            return replace(read, kind=Kind.PROMISE)
+            return replace(read, kind=Kind(move.get("kind", Kind.PROMISE)))
         authority = Authority(made.authority) if made.authority else None
         return replace(
             read, kind=Kind(made.kind), authority=authority, target=target if made.has_target else Target()

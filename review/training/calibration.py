@@ -1,50 +1,51 @@
-"""Makes a network's confidence match how often it is right."""
+"""Makes the chance that something is owed match how often it is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import logging
+from collections.abc import Iterator, Sequence
 from itertools import product
+from random import Random
 
-import numpy as np
-from numpy.typing import NDArray
+import torch
+from torch import Tensor
 
-from ledger.extraction.classifiers.encoder import Chances
-from review.training.examples import Label
-from review.training.export import Network
+from ledger.extraction.model.outputs import Fate
+from review.training.fitting import skim
+from review.training.losses import HIDDEN, Step
+from review.training.network import Network
+from review.training.targets import Lesson
 
-TEMPERATURES = [twentieths / 20 for twentieths in range(10, 61)]
-CAUTIONS = [tenths / 10 for tenths in range(-20, 21)]
+TEMPERATURES = [tenths / 10 for tenths in range(7, 26)]
+SHIFTS = [tenths / 10 for tenths in range(-15, 16)]
+LESSONS_AT_ONCE = 16
 
-
-@dataclass(frozen=True, slots=True)
-class Calibration:
-    """`caution` is added to the logit of "none": commitments are rarer in real text than in training."""
-
-    temperature: float
-    caution: float
-
-    @property
-    def shift(self) -> NDArray[np.float32]:
-        return np.array(Chances(none=self.caution, intent=0, promise=0), dtype=np.float32)
-
-    def apply(self, network: Network) -> Network:
-        """Fold both into the last layer, so that nothing has to be corrected at run time."""
-        temperature = np.float32(self.temperature)
-        last = {
-            "classifier.weight": network.weights["classifier.weight"] / temperature,
-            "classifier.bias": network.weights["classifier.bias"] / temperature + self.shift,
-        }
-        return replace(network, weights=network.weights | last)
+log = logging.getLogger(__name__)
 
 
-def calibrate(chances: Sequence[Chances], labels: Sequence[Label]) -> Calibration:
-    """Find the calibration under which the true labels are likeliest."""
-    logits = np.log(np.maximum(np.array(chances), 1e-12))
-    columns = [list(Label).index(label) for label in labels]
+@torch.no_grad()
+def calibrate(network: Network, held: Sequence[Lesson]) -> None:
+    """Fold into the last layer the temperature and the shift under which the `held` labels are likeliest."""
+    if not held:
+        return
+    logits, right = map(torch.cat, zip(*_fates(network.eval(), held), strict=True))
+    owed = torch.eye(len(Fate))[Fate.OWED]
 
-    def surprise(calibration: Calibration) -> float:
-        scaled = logits / calibration.temperature + calibration.shift
-        total = np.sum(np.log(np.exp(scaled).sum(axis=1)) - scaled[np.arange(len(columns)), columns])
-        # A standard normal prior on the caution, so that a handful of sentences cannot move it far.
-        return float(total) + calibration.caution**2 / 2
+    def surprise(calibration: tuple[float, float]) -> float:
+        temperature, shift = calibration
+        chances = (logits / temperature + shift * owed).log_softmax(-1)
+        # The priors keep a handful of labels from moving either far.
+        prior = 2 * shift**2 + 8 * (temperature - 1) ** 2
+        return prior - float(chances.masked_fill(~right, HIDDEN).logsumexp(-1).sum())
 
-    return min((Calibration(*pair) for pair in product(TEMPERATURES, CAUTIONS)), key=surprise)
+    temperature, shift = min(product(TEMPERATURES, SHIFTS), key=surprise)
+    log.info("Temperature %.1f and shift %.1f, from %d clauses", temperature, shift, len(logits))
+    head = network.context.heads["fate"]
+    head.weight /= temperature
+    head.bias.data = head.bias / temperature + shift * owed
+
+
+def _fates(network: Network, lessons: Sequence[Lesson]) -> Iterator[tuple[Tensor, Tensor]]:
+    skimmed = skim(network, lessons)
+    for start in range(0, len(lessons), LESSONS_AT_ONCE):
+        step = Step(network, skimmed, Random(0))
+        step.loss(lessons[start : start + LESSONS_AT_ONCE])
+        yield step.answers["fate"]

@@ -61,7 +61,9 @@ def restore(folder: Path) -> Network:
     """
     random, weights = np.random.default_rng(0), {}
     for name, file in GRAPHS.items():
-        stored = {each.name: numpy_helper.to_array(each) for each in onnx.load(folder / file).graph.initializer}
+        stored = {
+            each.name: numpy_helper.to_array(each) for each in onnx.load(folder / file).graph.initializer
+        }
         for key, value in stored.items():
             if value.dtype == np.int8:
                 # The largest of its row or column sets the scale, and was not rounded.
@@ -121,12 +123,18 @@ class Quantiser:
 
     def look_up(self, ids: str, table: NDArray[np.float32]) -> None:
         whole, scales = self.quantised(WORDS, table, steps=127, axis=1)
-        self.op("Mul", self.op("Cast", self.op("Gather", whole, ids), to=TensorProto.FLOAT), self.op("Gather", scales, ids))
+        self.op(
+            "Mul",
+            self.op("Cast", self.op("Gather", whole, ids), to=TensorProto.FLOAT),
+            self.op("Gather", scales, ids),
+        )
 
     def multiply(self, source: str, name: str, matrix: NDArray[np.float32]) -> None:
         whole, scales = self.quantised(name, matrix, steps=WEIGHT_STEPS, axis=0)
         peak = self.op("ReduceMax", self.op("Abs", source), self.constant(np.array([-1], np.int64)))
-        step = self.op("Div", self.op("Max", peak, self.constant(np.float32(1e-9))), self.constant(np.float32(127)))
+        step = self.op(
+            "Div", self.op("Max", peak, self.constant(np.float32(1e-9))), self.constant(np.float32(127))
+        )
         zero = self.constant(np.uint8(128))
         rounded = self.op("QuantizeLinear", self.op("Div", source, step), self.constant(np.float32(1)), zero)
         product = self.op("Cast", self.op("MatMulInteger", rounded, whole, zero), to=TensorProto.FLOAT)

@@ -15,14 +15,15 @@ from torch.nn import functional
 from ledger.extraction.runtime import even_batches
 from review.training.losses import Skimmed, Step, studied
 from review.training.markup import Detail
-from review.training.network import Network
+from review.training.network import Network, fastest_precision
 from review.training.targets import Lesson
 
-TOKENS_IN_A_STEP = 700
+TOKENS_IN_A_STEP = 900
 WARM_UP = 0.05
 PREFILTER_EPOCHS = 4
 PREFILTER_RECALL = 0.985
 LAYER_DECAY = 0.9
+LOGGED_EVERY = 100
 
 log = logging.getLogger(__name__)
 
@@ -37,23 +38,39 @@ class Rates:
     new: float
 
 
+class Descent:
+    """The rates rise for a while, and then fall to nothing."""
+
+    def __init__(self, optimiser: Any) -> None:
+        self.optimiser, self.groups = optimiser, optimiser.param_groups
+        self.peaks = [group["lr"] for group in self.groups]
+
+    def step(self, loss: Tensor, progress: float) -> None:
+        for group, peak in zip(self.groups, self.peaks, strict=True):
+            group["lr"] = peak * min(progress / WARM_UP, 1 - progress)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_([each for group in self.groups for each in group["params"]], 2.0)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+
+
 @torch.no_grad()
 def lower_states(network: Network, lessons: Iterable[Lesson]) -> Lower:
     """The lower layers are frozen, so each sentence goes through them once."""
     distinct = list({tokens.ids for lesson in lessons for tokens in lesson.tokens})
-    log.info("Skimming %d sentences", len(distinct))
-    return {
-        distinct[index]: states.half()
-        for batch in even_batches(list(map(len, distinct)))
-        for index, states in zip(batch, network.skim.lower(torch.tensor([distinct[i] for i in batch])), strict=True)
-    }
+    lower = {}
+    with fastest_precision():
+        for indexes in even_batches(list(map(len, distinct))):
+            batch = [distinct[index] for index in indexes]
+            lower.update(zip(batch, network.skim.lower(torch.tensor(batch)).half(), strict=True))
+    return lower
 
 
 def fit_prefilter(
-    network: Network, lower: Lower, lessons: Sequence[Lesson], held: Sequence[Lesson], random: Random
+    network: Network, lessons: Sequence[Lesson], held: Sequence[Lesson], random: Random
 ) -> None:
     """Its threshold is set to keep nearly all that matters in the `held` lessons."""
-    notable = _notable(lessons)
+    notable, lower = _notable(lessons), lower_states(network, [*lessons, *held])
     sentences, prefilter = list(notable), network.skim.prefilter.train()
     batches = []
     for _ in range(PREFILTER_EPOCHS):
@@ -61,11 +78,12 @@ def fit_prefilter(
         epoch = [[sentences[i] for i in batch] for batch in even_batches(list(map(len, sentences)))]
         batches += random.sample(epoch, len(epoch))
     optimiser = torch.optim.AdamW(prefilter.parameters(), lr=1e-3, weight_decay=0.05)
-    schedule = _schedule(optimiser, len(batches))
-    for batch in batches:
+    descent = Descent(optimiser)
+    for number, batch in enumerate(batches):
         logits = prefilter(torch.stack([lower[ids] for ids in batch]).float())
         wanted = torch.tensor([float(notable[ids]) for ids in batch])
-        _descend(functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum"), optimiser, schedule)
+        loss = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="sum")
+        descent.step(loss, number / len(batches))
     held_out = _notable(held)
     scores = _skimmed(network, {ids: lower[ids] for ids in held_out})
     threshold = np.quantile([scores[ids].passes for ids in held_out if held_out[ids]], 1 - PREFILTER_RECALL)
@@ -74,21 +92,28 @@ def fit_prefilter(
     log.info("The pre-filter passes %.0f%% of the held-out sentences", 100 * passing)
 
 
-def fit(network: Network, lower: Lower, epochs: Iterable[Sequence[Lesson]], rates: Rates, random: Random) -> None:
-    skimmed = _skimmed(network, lower)
-    batches = [batch for lessons in epochs for batch in _batches(lessons, skimmed, random)]
-    optimiser = torch.optim.AdamW(_groups(network.train(), rates), weight_decay=0.02, fused=True)
-    schedule = _schedule(optimiser, len(batches))
-    totals: Counter[str] = Counter()
-    for number, batch in enumerate(batches, 1):
-        step = Step(network, skimmed, random)
-        _descend(step.loss(batch) / 32, optimiser, schedule)
-        totals.update({name: loss.item() for name, loss in step.losses.items()})
-        if number % 100 == 0:
-            losses = ", ".join(f"{name} {total / 100:.1f}" for name, total in sorted(totals.items()))
-            log.info("Step %d of %d: %s", number, len(batches), losses)
-            totals.clear()
+def fit(network: Network, epochs: Sequence[Sequence[Lesson]], rates: Rates, random: Random) -> None:
+    descent = Descent(torch.optim.AdamW(_groups(network, rates), weight_decay=0.02, fused=True))
+    for epoch, lessons in enumerate(epochs):
+        skimmed = skim(network, lessons)
+        batches = list(_batches(lessons, skimmed, random))
+        totals: Counter[str] = Counter()
+        network.train()
+        for number, batch in enumerate(batches, 1):
+            step = Step(network, skimmed, random)
+            descent.step(step.loss(batch) / 32, (epoch + (number - 0.5) / len(batches)) / len(epochs))
+            totals.update({name: loss.item() for name, loss in step.losses.items()})
+            if number % LOGGED_EVERY == 0:
+                losses = ", ".join(
+                    f"{name} {total / LOGGED_EVERY:.1f}" for name, total in sorted(totals.items())
+                )
+                log.info("Epoch %d, step %d of %d: %s", epoch + 1, number, len(batches), losses)
+                totals.clear()
     network.eval()
+
+
+def skim(network: Network, lessons: Iterable[Lesson]) -> dict[tuple[int, ...], Skimmed]:
+    return _skimmed(network, lower_states(network, lessons))
 
 
 def _notable(lessons: Iterable[Lesson]) -> dict[tuple[int, ...], bool]:
@@ -135,16 +160,3 @@ def _groups(network: Network, rates: Rates) -> list[dict[str, Any]]:
             for depth, layer in enumerate(reversed(study.layers))
         ),
     ]
-
-
-def _schedule(optimiser: Any, steps: int) -> Any:
-    rising = max(1.0, WARM_UP * steps)
-    return torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: min((n + 1) / rising, 1 - n / steps))
-
-
-def _descend(loss: Tensor, optimiser: Any, schedule: Any) -> None:
-    loss.backward()
-    torch.nn.utils.clip_grad_norm_([each for group in optimiser.param_groups for each in group["params"]], 2.0)
-    optimiser.step()
-    schedule.step()
-    optimiser.zero_grad()

@@ -19,10 +19,10 @@ from ledger.extraction.model.inputs import Integers, Layout, Tokens
 from ledger.extraction.model.outputs import KEY_WEIGHT, KEY_WIDTH, Fate, Flag, Pair
 from ledger.transcript import Role
 from review.training.markup import Detail
-from review.training.network import DROPOUT, WIDTH, Network
+from review.training.network import DROPOUT, WIDTH, Network, fastest_precision
 from review.training.targets import UNLABELLED, Lesson, Target
 
-ROW = 128
+ROW, STRIDE = 96, 8
 """Short sentences, and short conversations, are packed into rows: padding costs as much as text."""
 LETTERS = dict(zip(Plain, "qrdkh", strict=True))
 HIDDEN = -1e9
@@ -66,6 +66,7 @@ class Step:
     def __init__(self, network: Network, skimmed: dict[tuple[int, ...], Skimmed], random: Random) -> None:
         self.network, self.skimmed, self.random = network, skimmed, random
         self.losses: defaultdict[str, Tensor] = defaultdict(lambda: torch.zeros(()))
+        self.answers: dict[str, tuple[Tensor, Tensor]] = {}
 
     def loss(self, lessons: Sequence[Lesson]) -> Tensor:
         self.relate([view for encoded in self.encode(lessons) for view in self.views(encoded)])
@@ -76,9 +77,13 @@ class Step:
         index = {ids: number for number, ids in enumerate(tokens)}
         lower = [self.skimmed[ids].states.float() for ids in tokens]
         lengths = list(map(len, lower))
-        cues, keys = self.network.skim.glance(functional.dropout(torch.cat(lower), DROPOUT, self.network.training))
+        cues, keys = self.network.skim.glance(
+            functional.dropout(torch.cat(lower), DROPOUT, self.network.training)
+        )
         gists, keys = _means(cues, lengths), _by_word(keys, list(tokens.values()))
-        chosen = list({each.ids: each for lesson in lessons for each in studied(lesson, self.skimmed)}.values())
+        chosen = list(
+            {each.ids: each for lesson in lessons for each in studied(lesson, self.skimmed)}.values()
+        )
         states, tags = self.study(chosen, [lower[index[each.ids]] for each in chosen])
         labelled = [
             (tags[each.ids], wanted)
@@ -106,12 +111,14 @@ class Step:
         if not chosen:
             return {}, {}
         rows, owners = _pack(list(map(len, lower)))
-        packed = pad_sequence([torch.cat([lower[each] for each in row]) for row in rows], batch_first=True)
+        packed = _padded([torch.cat([lower[each] for each in row]) for row in rows])
         packed = functional.dropout(packed, DROPOUT / 2, self.network.training)
         order = [chosen[each] for row in rows for each in row]
+        with fastest_precision():
+            outputs = self.network.study(packed, _apart(owners))
         states, tags = (
-            dict(zip((each.ids for each in order), _by_word(output[owners >= 0], order), strict=True))
-            for output in self.network.study(packed, _apart(owners))
+            dict(zip((each.ids for each in order), _by_word(output[owners >= 0].float(), order), strict=True))
+            for output in outputs
         )
         return states, tags
 
@@ -146,13 +153,17 @@ class Step:
             for each, own in zip(row, map(slice, ends, ends[1:]), strict=True):
                 view = views[each]
                 relations[number, own, own] = torch.tensor(view.layout.relations())
-                overlaps[number, own, own] = torch.tensor(view.encoded.lesson.overlaps[np.ix_(view.kept, view.kept)])
+                overlaps[number, own, own] = torch.tensor(
+                    view.encoded.lesson.overlaps[np.ix_(view.kept, view.kept)]
+                )
                 blocks.append((view, number, own))
         vectors = [torch.cat([views[each].encoded.vectors[views[each].kept] for each in row]) for row in rows]
         traits = [torch.tensor(np.concatenate([views[each].layout.traits for each in row])) for row in rows]
-        states, both = self.network.context.relate(
-            pad_sequence(vectors, True), pad_sequence(traits, True), relations, overlaps, _apart(owners)
-        )
+        with fastest_precision():
+            states, both = self.network.context.relate(
+                _padded(vectors), _padded(traits), relations, overlaps, _apart(owners)
+            )
+        states, both = states.float(), both.float()
         self.heads([view for view, _, _ in blocks], states[owners >= 0])
         for view, number, own in blocks:
             self.pairs(view, both[number, own], relations[number, own, own], overlaps[number, own, own])
@@ -163,7 +174,9 @@ class Step:
         fates = [view.fates(target) for view in views for target in view.targets]
         self.any_of("stance", logits["stance"], [[each in t.stances for each in Stance] for t in targets])
         self.any_of("fate", logits["fate"], [[each in right for each in Fate] for right in fates])
-        self.any_of("action", logits["action"], [[t.action in (None, each) for each in ActionKind] for t in targets])
+        self.any_of(
+            "action", logits["action"], [[t.action in (None, each) for each in ActionKind] for t in targets]
+        )
         self.any_of("field", logits["field"], [[t.sort in ("", each) for each in FIELDS] for t in targets])
         flags = {Flag.DEED: "is_deed", Flag.WAITS: "waits", Flag.CORRECTS: "corrects"}
         wanted = [[float(getattr(target, flags[flag])) for flag in Flag] for target in targets]
@@ -173,13 +186,19 @@ class Step:
     def plain(self, views: list[View], logits: Tensor) -> None:
         """Plain acts are labelled by turn, so its likeliest sentence answers for each."""
         turns: dict[tuple[int, int], int] = {}
-        owners = [turns.setdefault((n, t.turn), len(turns)) for n, view in enumerate(views) for t in view.targets]
+        owners = [
+            turns.setdefault((n, t.turn), len(turns)) for n, view in enumerate(views) for t in view.targets
+        ]
         index = torch.tensor(owners)[:, None].expand_as(logits)
-        best = torch.zeros(len(turns), len(Plain)).scatter_reduce(0, index, logits, "amax", include_self=False)
+        best = torch.zeros(len(turns), len(Plain)).scatter_reduce(
+            0, index, logits, "amax", include_self=False
+        )
         scripts = [view.encoded.lesson.script for view in views]
         wanted = [
             [
-                float(letter in scripts[n].lines[turn].acts if scripts[n].detail is Detail.ALL else UNLABELLED)
+                float(
+                    letter in scripts[n].lines[turn].acts if scripts[n].detail is Detail.ALL else UNLABELLED
+                )
                 for letter in LETTERS.values()
             ]
             for n, turn in turns
@@ -194,7 +213,11 @@ class Step:
         scores = self.network.context.pair(both[rows], both, relations[rows], overlaps[rows])
         same = [
             [
-                float(bool(targets[row].matters & other.matters) if column < row and targets[row].matters else UNLABELLED)
+                float(
+                    bool(targets[row].matters & other.matters)
+                    if column < row and targets[row].matters
+                    else UNLABELLED
+                )
                 for column, other in enumerate(targets)
             ]
             for row in rows
@@ -208,7 +231,9 @@ class Step:
         """Point to the first and the last word of the old value, among all the words of earlier turns."""
         keys = view.encoded.keys
         earlier = {each.sentence: row for row, each in enumerate(view.targets) if each.turn < target.turn}
-        starts = dict(zip(earlier, accumulate((len(keys[each]) for each in earlier), initial=0), strict=False))
+        starts = dict(
+            zip(earlier, accumulate((len(keys[each]) for each in earlier), initial=0), strict=False)
+        )
         for new, olds in target.changes:
             if not all(old.sentence in earlier for old in olds):
                 continue
@@ -223,6 +248,7 @@ class Step:
                 self.losses["olds"] = self.losses["olds"] - chance / len(olds)
 
     def any_of(self, name: str, logits: Tensor, right: list[list[bool]]) -> None:
+        self.answers[name] = logits, torch.tensor(right)
         chances = logits.log_softmax(-1).masked_fill(~torch.tensor(right), HIDDEN).logsumexp(-1)
         self.losses[name] = self.losses[name] - chances.sum()
 
@@ -239,12 +265,18 @@ def studied(lesson: Lesson, skimmed: dict[tuple[int, ...], Skimmed]) -> list[Tok
 
 def _pack(lengths: list[int]) -> tuple[list[list[int]], Tensor]:
     """Rows of indexes, about equally full, and which index owns each place in them: -1 for padding."""
-    count = max(1, round(sum(lengths) / max(ROW, *lengths)))
+    count = max(1, sum(lengths) // max(ROW, *lengths))
     rows: list[list[int]] = [[] for _ in range(min(count, len(lengths)))]
     for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
         min(rows, key=lambda row: sum(lengths[each] for each in row)).append(index)
     owners = [torch.tensor(row).repeat_interleave(torch.tensor([lengths[i] for i in row])) for row in rows]
-    return rows, pad_sequence(owners, batch_first=True, padding_value=-1)
+    return rows, _padded(owners, -1)
+
+
+def _padded(rows: list[Tensor], value: int = 0) -> Tensor:
+    """To one of few lengths, since the processor's routines are compiled anew for each shape."""
+    padded = pad_sequence(rows, batch_first=True, padding_value=value)
+    return functional.pad(padded, (0, 0) * (padded.dim() - 2) + (0, -padded.shape[1] % STRIDE), value=value)
 
 
 def _apart(owners: Tensor) -> Tensor:
@@ -258,5 +290,7 @@ def _means(values: Tensor, lengths: Sequence[int] | Integers) -> Tensor:
 
 def _by_word(values: Tensor, sentences: list[Tokens]) -> list[Tensor]:
     """From a row for each token of the sentences, a row for each word of each."""
-    lengths = np.concatenate([np.diff([0, *each.starts, len(each.ids) - 1, len(each.ids)]) for each in sentences])
+    lengths = np.concatenate(
+        [np.diff([0, *each.starts, len(each.ids) - 1, len(each.ids)]) for each in sentences]
+    )
     return [own[1:-1] for own in _means(values, lengths).split([len(each.words) + 2 for each in sentences])]

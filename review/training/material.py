@@ -16,9 +16,15 @@ from review.training.markup import STATING, Detail, Line, Mark, Script, Tag, rea
 WRITTEN = Path(__file__).parent / "corpus" / "conversations"
 DEVELOPMENT = "dev-"
 """Whole batches whose names start so are kept back for choosing and calibrating."""
+SENTENCES = examples.WRITTEN
 TAGS = {Label.PROMISE: Tag.PROMISE, Label.INTENT: Tag.INTENT}
 
 Splits = dict[Split, list[Script]]
+
+
+def everything(data: Path) -> Splits:
+    ours, theirs = written(), real(data)
+    return {split: ours[split] + theirs[split] for split in Split}
 
 
 def written() -> Splits:

@@ -35,6 +35,11 @@ HEADS_OUT = {
 }
 
 
+def fastest_precision() -> Any:
+    """bfloat16 is three times as fast on a processor that has it, and far slower on one that does not."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 class Dense(Module):
     """A linear layer whose matrix is exported as it is stored, under its own name."""
 
@@ -44,7 +49,8 @@ class Dense(Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, values: Tensor) -> Tensor:
-        return values @ self.weight + self.bias
+        product = values @ self.weight
+        return product + self.bias.to(product.dtype)
 
 
 def attend(fused: Tensor, heads: int, bias: Tensor | None) -> Tensor:

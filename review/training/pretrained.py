@@ -53,4 +53,6 @@ def _copy(weights: dict[str, Any], kept: list[int], network: Network) -> None:
             fused = [weights[f"{prefix}.attention.self.{part}.{kind}"] for part in ("query", "key", "value")]
             getattr(layer.fused, kind).data = torch.cat(fused).t().contiguous()
             for ours, theirs in PARTS.items():
-                getattr(getattr(layer, ours), kind).data = weights[f"{prefix}.{theirs}.{kind}"].t().contiguous()
+                getattr(getattr(layer, ours), kind).data = (
+                    weights[f"{prefix}.{theirs}.{kind}"].t().contiguous()
+                )

@@ -1,79 +1,77 @@
-"""Examples in, a model folder out."""
+"""Labelled conversations in, a model folder out."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from random import Random
 
-from ledger.extraction.classifiers.encoder import SHIPPED, Encoder
-from ledger.extraction.prefilter import passes
-from review.training.calibration import Calibration, calibrate
-from review.training.course import Course
-from review.training.examples import WRITTEN, Example, Label, Split, written
-from review.training.export import export
-from review.training.fitting import Base, fit
+import torch
 
-TEACHER = Base("FacebookAI/roberta-base", rate=4e-5, epochs=2, frozen_layers=3, dropout=0.1)
-STUDENT = Base("intfloat/e5-small-v2", rate=1.2e-4, epochs=3)
-QUICK = Base("sentence-transformers/all-MiniLM-L6-v2", rate=1.5e-4, epochs=2)
-TUNING = Base(SHIPPED, rate=1e-4, epochs=2)
+from ledger.extraction import runtime
+from ledger.extraction.model.graphs import SHIPPED, TOKENIZER_FILE
+from ledger.extraction.model.inputs import Splitter
+from review.training import material
+from review.training.augment import roughened
+from review.training.calibration import calibrate
+from review.training.examples import Split
+from review.training.export import export, restore
+from review.training.fitting import Rates, fit, fit_prefilter
+from review.training.markup import Detail, Script
+from review.training.material import Splits
+from review.training.pretrained import pretrained
+from review.training.targets import Lesson, lesson_of
 
-REHEARSED = 2000
-"""Written sentences that a fine-tuning goes over again, so that it does not forget them."""
+EPOCHS, RATES = 5, Rates(encoder=1.6e-4, new=6e-4)
+TUNING_EPOCHS, TUNING_RATES = 3, Rates(encoder=5e-5, new=1.5e-4)
+REHEARSED = 150
+"""Written conversations that a fine-tuning goes over again in each epoch, so that it does not forget them."""
 
-ENOUGH_TO_CALIBRATE = 100
-OWN = "own"
+SENTENCES_SHOWN = 0.35
+STATEMENTS_SHOWN = 0.15
+"""Of the written sentences, and of the statements on their own, an epoch shows these shares."""
 
-log = logging.getLogger(__name__)
+
+def train(splits: Splits, folder: Path, *, epochs: int = EPOCHS, seed: int = 0) -> None:
+    """Fit a pretrained encoder to the training split, and calibrate it on the development split."""
+    random, training = _begin(folder, seed), splits[Split.TRAIN]
+    network = pretrained(line.text for script in training for line in script.lines)
+    (folder / TOKENIZER_FILE).write_text(network.tokenizer, encoding="utf-8")
+    splitter = Splitter(runtime.load_tokenizer(folder / TOKENIZER_FILE))
+    held = _lessons(splits[Split.DEV], splitter)
+    fit_prefilter(network, _lessons(training, splitter), held, random)
+    fit(network, [_lessons(_epoch(training, random), splitter) for _ in range(epochs)], RATES, random)
+    calibrate(network, held)
+    export(network, folder)
 
 
-def fine_tune(examples: Sequence[Example], folder: Path, *, base: Base = TUNING, seed: int = 0) -> None:
-    """Train the shipped model further on a team's own sentences, and write the result to `folder`.
-
-    Nothing is downloaded. Where the written corpus has the same sentence, the team's label and split hold.
-    """
-    if not any(example.split is Split.TRAIN for example in examples):
+def fine_tune(own: Splits, folder: Path, *, seed: int = 0) -> None:
+    """Train the shipped model further on a team's own conversations. Nothing is downloaded."""
+    if not own[Split.TRAIN]:
         raise ValueError("There is no example in the training split.")
-    texts = {example.text for example in examples}
-    corpus = [example for example in written() if example.text not in texts]
-    rehearsed = Random(seed).sample(corpus, max(REHEARSED, min(len(examples), len(corpus))))
-    own = [replace(example, source=OWN) for example in examples]
-    train(own + rehearsed, folder, base=base, teacher=SHIPPED, seed=seed)
+    random, network = _begin(folder, seed), restore(SHIPPED)
+    splitter = Splitter(runtime.load_tokenizer(SHIPPED / TOKENIZER_FILE))
+    written = [script for script in material.written()[Split.TRAIN] if script.detail is Detail.ALL]
+    count = min(len(written), max(REHEARSED, len(own[Split.TRAIN]) // 2))
+    epochs = [[*own[Split.TRAIN], *random.sample(written, count)] for _ in range(TUNING_EPOCHS)]
+    fit(network, [_lessons(scripts, splitter) for scripts in epochs], TUNING_RATES, random)
+    calibrate(network, _lessons(own[Split.DEV], splitter))
+    export(network, folder)
 
 
-def train(
-    examples: Sequence[Example],
-    folder: Path,
-    *,
-    base: Base = QUICK,
-    teacher: Path | None = None,
-    unlabelled: Sequence[str] = (),
-    seed: int = 0,
-) -> None:
-    """Fit `base` to the training split, calibrate it on the development split, and write it to `folder`.
-
-    `teacher` is the folder of a model to distil from, which also labels `unlabelled`.
-    The test split is not read.
-    """
-    training = [example for example in examples if example.split is Split.TRAIN]
-    if missing := set(Label) - {example.label for example in training}:
-        raise ValueError(f"The training split has no example labelled {' or '.join(sorted(missing))}.")
+def _begin(folder: Path, seed: int) -> Random:
     if folder.exists() and any(folder.iterdir()):
         raise ValueError(f"{folder} is not empty. A model folder never changes: name a new one.")
     folder.mkdir(parents=True, exist_ok=True)
-    random = Random(seed)
-    course = Course(training, random, teacher=Encoder(teacher) if teacher else None, unlabelled=unlabelled)
-    network = fit(base, [course.epoch() for _ in range(base.epochs)], random)
-    export(network, folder)
-    if held := [example for example in examples if example.split is Split.DEV and passes(example.text)]:
-        export(_calibration(Encoder(folder), held).apply(network), folder)
+    torch.manual_seed(seed)
+    return Random(seed)
 
 
-def _calibration(encoder: Encoder, held: Sequence[Example]) -> Calibration:
-    real = [example for example in held if example.source != WRITTEN]
-    used = real if len(real) >= ENOUGH_TO_CALIBRATE else held
-    chances = encoder.chances(example.text for example in used)
-    calibration = calibrate([chances[example.text] for example in used], [example.label for example in used])
-    log.info("%s, from %d sentences", calibration, len(used))
-    return calibration
+def _epoch(scripts: Sequence[Script], random: Random) -> list[Script]:
+    shown = [
+        each for each in scripts if each.source != material.SENTENCES or random.random() < SENTENCES_SHOWN
+    ]
+    statements = [each for each in material.statements(scripts) if random.random() < STATEMENTS_SHOWN]
+    return [roughened(script, random) for script in (*shown, *statements)]
+
+
+def _lessons(scripts: Iterable[Script], splitter: Splitter) -> list[Lesson]:
+    return [lesson for script in scripts if (lesson := lesson_of(script, splitter)).targets]

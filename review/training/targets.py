@@ -88,7 +88,10 @@ def lesson_of(script: Script, splitter: Splitter) -> Lesson:
         turns,
         tokens,
         [_tags(marks, len(own.words), script.detail) for marks, own in zip(marked, tokens, strict=True)],
-        [any(mark.tag in (*STATING, Tag.YES, Tag.WHICH, Tag.NEW) for mark in marks) for marks in map(dict, marked)],
+        [
+            any(mark.tag in (*STATING, Tag.YES, Tag.WHICH, Tag.NEW) for mark in marks)
+            for marks in map(dict, marked)
+        ],
         targets,
         overlaps([texts[target.sentence] for target in targets]),
     )
@@ -156,7 +159,9 @@ def _olds(new: Mark, earlier: Sequence[Marked]) -> Iterator[Value]:
                 yield Value(sentence, words)
 
 
-def _target(sentence: int, turn: int, marks: list[Mark], script: Script, focus: range | None = None) -> Target:
+def _target(
+    sentence: int, turn: int, marks: list[Mark], script: Script, focus: range | None = None
+) -> Target:
     line, detail = script.lines[turn], script.detail
     mark = min(marks, key=lambda each: list(STANCES).index(each.tag), default=None)
     target = Target(sentence, turn, set(Stance), set(Fate), focus)

@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from ledger.actions import uploads
 from ledger.models import Import
+from ledger.policy import Status
 from ledger.queries.imports import found_in, progress
+from ledger.queries.languages import unread_in
 from ledger.queries.questions import clarifications
 from review.access import LEADS, Request, allow
 from review.forms.fields import posted
@@ -30,11 +32,12 @@ def imports(request: Request) -> HttpResponse:
 def one_import(request: Request, pk: int) -> HttpResponse:
     origin = get_object_or_404(Import, pk=pk)
     if origin.state != Import.State.PREVIEW:
-        found = found_in(origin)
+        found = found_in(origin).exclude(status=Status.DISMISSED)
         context = {
             "origin": origin,
             "progress": progress(origin),
             "found": found.count(),
+            "unread": unread_in(origin),
             "history": found.filter(history=True).count(),
             "asked": clarifications().filter(turn__origin=origin).count(),
         }

@@ -8,6 +8,7 @@ from ledger.models import Actor, Clarification, Conversation, Release, Repair
 from ledger.queries import health, questions, search
 from ledger.queries.alarms import standing_alarms
 from ledger.queries.goals.reading import in_full, in_need
+from ledger.queries.languages import unread_lately
 from ledger.queries.queue import queue, rows_with, visible_to
 from ledger.queries.today import GROUPINGS, ROWS_A_SECTION, day
 from ledger.queries.transcripts import readable_turns
@@ -58,6 +59,7 @@ def today(request: Request) -> HttpResponse:
             return context
         return context | {
             "failures": health.failures(now),
+            "unread": unread_lately(now),
             "alarms": standing_alarms(),
             "in_force": Release.in_force,
             "waiting_clarifications": questions.clarifications()[:ROWS_A_SECTION],

@@ -41,7 +41,10 @@ def commitment(pk: int, actor: Actor) -> Selection:
         "repairs": found.repairs.filter(state__in=LIVE).order_by("pk"),
         "history": history(found),
     }
-    return Selection(found.turn, [Mark.of(found, "chosen")], "commitments/panel.html", context)
+    mentions = [found, *commitments.other_mentions(found)]
+    marks = [Mark.of(each, "chosen") for each in mentions]
+    earliest = min(each.turn.position for each in mentions)
+    return Selection(found.turn, marks, "commitments/panel.html", context, earliest)
 
 
 def clarification(pk: int, actor: Actor) -> Selection:

@@ -78,7 +78,7 @@ class Command(CockpitCommand):
                 output.write_text(self.console, options["dry_run"])
         for warning in () if options["dry_run"] else announce_scan():
             self.stderr.write(warning)
-        for advice in output.gaps.advice():
+        for advice in output.advice():
             self.stderr.write(printable(advice), style_func=str)
         for failure in dict.fromkeys(output.failures):
             self.stderr.write(printable(failure))

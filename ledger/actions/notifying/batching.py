@@ -9,7 +9,7 @@ from django.db import transaction
 from ledger.actions.notifying.queueing import queue
 from ledger.models import Actor, Notification, NotificationItem, NotifyingSince, Team
 from ledger.outbound.channels import are_on, channels_for, personal_channel, team_channels
-from ledger.queries.notifications import is_too_soon, untold_missed, untold_near, waiting_items
+from ledger.queries.notifications import is_too_soon, ready_items, untold_missed, untold_near, waiting_items
 
 Kind = Notification.Kind
 Occasion = NotificationItem.Occasion
@@ -41,8 +41,8 @@ def announce_new(*, now: datetime) -> None:
     """One message for all the promises recorded since the last."""
     Team.objects.select_for_update().get()
     _since(now)
-    if team_channels() and waiting_items().exists():
-        waiting_items().update(notification=queue(Kind.NEW, None, now=now))
+    if team_channels() and ready_items(now).exists():
+        ready_items(now).update(notification=queue(Kind.NEW, None, now=now))
 
 
 def _since(now: datetime) -> datetime:
@@ -51,8 +51,8 @@ def _since(now: datetime) -> datetime:
 
 def _arrivals_have_paused(now: datetime) -> bool:
     """Live sources may never pause, and are not waited for beyond an hour. An import of history is."""
-    arriving = waiting_items().filter(noted_at__gt=now - LULL)
-    if waiting_items().filter(noted_at__lte=now - LONGEST_HOLD).exists():
+    arriving = ready_items(now).filter(noted_at__gt=now - LULL)
+    if ready_items(now).filter(noted_at__lte=now - LONGEST_HOLD).exists():
         arriving = arriving.filter(commitment__history=True)
     return not arriving.exists()
 

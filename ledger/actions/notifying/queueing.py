@@ -16,12 +16,20 @@ Kind = Notification.Kind
 
 
 def note_new(commitments: Iterable[Commitment], *, now: datetime) -> None:
-    """Call in the transaction that records them. They wait for the end of the scan."""
-    if team_channels():
+    """Call in the transaction that records them. They wait for the end of the scan.
+
+    A debt that was told of under another of its turns is no news.
+    """
+    promises = [each for each in commitments if each.is_gated]
+    if promises and team_channels():
+        told = NotificationItem.objects.filter(commitment__duplicate_of__in=promises).exclude(
+            notification=None
+        )
+        known = set(told.values_list("commitment__duplicate_of", flat=True))
         NotificationItem.objects.bulk_create(
             NotificationItem(commitment=each, occasion=NotificationItem.Occasion.NEW, noted_at=now)
-            for each in commitments
-            if each.is_gated
+            for each in promises
+            if each.pk not in known
         )
 
 

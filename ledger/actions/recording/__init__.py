@@ -11,7 +11,7 @@ from ledger.actions.recording.commitments import record_commitments
 from ledger.actions.recording.findings import record_findings
 from ledger.actions.recording.repairs import record_repairs
 from ledger.actions.shadow_queue import queue_readings
-from ledger.models import Actor, ActPolicy, Team
+from ledger.models import Actor, ActPolicy, Conversation, Team
 from ledger.outbound.authority import Ask
 from ledger.policy import Authority
 
@@ -32,5 +32,12 @@ def record_readings(
     record_clarifications(batch, commitments)
     record_approvals(batch)
     record_repairs(batch)
+    _note_activity(batch)
     queue_readings([result.excerpt.conversation for result in results], now=now)
     match_counterparties(batch.counterparty_ids, now=now)
+
+
+def _note_activity(batch: Batch) -> None:
+    for excerpt in (result.excerpt for result in batch.results):
+        if (until := excerpt.active_until(batch.now)) != excerpt.conversation.active_until:
+            Conversation.objects.filter(pk=excerpt.conversation.pk).update(active_until=until)

@@ -4,7 +4,6 @@ from datetime import datetime
 
 from ledger.actions.recording.batch import Batch, ReadTurn, pair_up
 from ledger.acts import ActionKind
-from ledger.extraction.action_kinds import action_kind
 from ledger.extraction.findings import Move
 from ledger.models import Approval, Refusal
 from ledger.policy import Authority
@@ -43,7 +42,7 @@ def _record(approval: Approval, move: Move, read: ReadTurn, batch: Batch) -> Non
     if approval.pk and is_same and approval.account == account and not approval.withdrawn:
         return
     approval.revision, (approval.start, approval.end) = read.turn.revision, move.span
-    approval.target, approval.action, approval.withdrawn = move.target, action_kind(move.target), False
+    approval.target, approval.action, approval.withdrawn = move.target, move.action, False
     approval.answers = read.excerpt.turns[move.answers.turn] if move.answers else None
     approval.account = account
     approval.authority = batch.answers[read.ask(approval.action)]

@@ -12,7 +12,6 @@ from django.db.models import QuerySet
 from rapidfuzz import fuzz
 
 from ledger.acts import Act, Kind, Reason
-from ledger.extraction.action_kinds import action_kind
 from ledger.extraction.findings import Move, Reading, Undertaking
 from ledger.models import Actor, ActPolicy, Quoting, Turn
 from ledger.outbound.authority import Ask
@@ -49,6 +48,10 @@ class ReadTurn:
         return [move for move in moves if move.act is Act.APPROVAL and move.target]
 
     @property
+    def is_new(self) -> bool:
+        return self.turn.position >= (self.excerpt.conversation.unread_from or 1)
+
+    @property
     def is_history(self) -> bool:
         made_at = self.turn.at or self.turn.stored_at
         expires_at = settings.LIFETIMES.expiry(Kind.PROMISE, made_at, None)
@@ -78,7 +81,7 @@ class ReadExcerpt:
 def asks_in(result: ReadExcerpt) -> Iterator[Ask]:
     for read in result:
         yield from (read.ask(each.action) for each in read.undertakings if read.is_gated(each))
-        yield from (read.ask(action_kind(move.target)) for move in read.approvals)
+        yield from (read.ask(move.action) for move in read.approvals)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,8 @@
 """Recording promises and intents. A new reading updates untouched records, and flags the rest."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 from rapidfuzz import fuzz
 
@@ -8,7 +10,7 @@ from ledger import replay
 from ledger.actions import journal
 from ledger.actions.notifying.queueing import note_new
 from ledger.actions.recording import restatements
-from ledger.actions.recording.batch import Batch, ReadTurn, pair_up
+from ledger.actions.recording.batch import Batch, ReadExcerpt, ReadTurn, pair_up
 from ledger.actions.recording.restatements import Recorded
 from ledger.actions.recording.undertakings import fields_of, words_of
 from ledger.acts import Kind
@@ -30,18 +32,49 @@ SUBSTANCE = ("kind", "ours", "due_at", "has_target")
 def record_commitments(batch: Batch) -> dict[int, list[Commitment]]:
     """Returns the batch's commitments by turn id."""
     recorded = batch.by_turn(Commitment.objects.all())
-    new = []
-    for read in batch:
-        for commitment, found in list(_pairs(recorded[read.turn.pk], read)):
-            if commitment:
-                _reread(commitment, found, read, recorded, batch)
-            elif found:
-                commitment = _record(found, read, batch)
-                restatements.link(commitment, restatements.original(found, read, recorded), batch)
-                recorded[read.turn.pk].append(commitment)
-                new.append(commitment)
-    note_new(new, now=batch.now)
+    promised = {each.pk for each in chain.from_iterable(recorded.values()) if each.is_gated}
+    for result in batch.results:
+        _record_conversation(result, recorded, batch)
+    every = chain.from_iterable(recorded.values())
+    note_new([each for each in every if each.is_unclosed and each.pk not in promised], now=batch.now)
     return recorded
+
+
+def _record_conversation(result: ReadExcerpt, recorded: Recorded, batch: Batch) -> None:
+    paired = {}
+    for read in (each for each in result if not each.failure):
+        for commitment, found in list(_pairs(recorded[read.turn.pk], read)):
+            if found:
+                paired[read.turn.pk, found.span] = read, commitment
+            elif commitment:
+                _reread(commitment, None, None, read, recorded, batch)
+    live_from = result.excerpt.live_from(batch.now)
+    for mentions in restatements.debts_in(result):
+        first = restatements.fixed_record(mentions, result, recorded)
+        # "Let me check" is a debt only once the talk has stopped without its answer.
+        is_early = mentions[0][1].tentative and mentions[0][0] >= live_from
+        for index, said in mentions:
+            if pair := paired.get((result.excerpt.turns[index].pk, said.span)):
+                found = replace(said, kind=Kind.INTENT) if is_early else said
+                record = _record_mention(found, first, *pair, recorded, batch)
+                first = record if record.is_unclosed or not (first or record.duplicate_of_id) else first
+
+
+def _record_mention(
+    found: Undertaking,
+    first: Commitment | None,
+    read: ReadTurn,
+    commitment: Commitment | None,
+    recorded: Recorded,
+    batch: Batch,
+) -> Commitment:
+    if commitment:
+        _reread(commitment, found, first, read, recorded, batch)
+        return commitment
+    commitment = _record(found, read, batch)
+    restatements.link(commitment, first, read, batch)
+    recorded[read.turn.pk].append(commitment)
+    return commitment
 
 
 def _pairs(
@@ -92,7 +125,12 @@ def _record(found: Undertaking, read: ReadTurn, batch: Batch) -> Commitment:
 
 
 def _reread(
-    commitment: Commitment, found: Undertaking | None, read: ReadTurn, recorded: Recorded, batch: Batch
+    commitment: Commitment,
+    found: Undertaking | None,
+    first: Commitment | None,
+    read: ReadTurn,
+    recorded: Recorded,
+    batch: Batch,
 ) -> None:
     fields = fields_of(found, read, batch) if found else {}
     before, reading = commitment.reading, _digest(read, fields)
@@ -103,14 +141,13 @@ def _reread(
     if commitment.is_decided or _is_talked_away(commitment, fields, read):
         _flag(commitment, doubt, batch)
     elif found:
-        original = restatements.original(found, read, recorded)
-        if restatements.still_holds(commitment, original, edited, recorded):
+        if restatements.still_holds(commitment, first, edited, read, recorded):
             fields |= {"status": Status.DISMISSED}
         else:
             fields |= {"status": _status(commitment, fields), "duplicate_of_id": None}
         fields["wording_id"] = journal.reworded(commitment, **words_of(found, read))
         if _update(commitment, fields, edited, batch) or commitment.is_unclosed:
-            restatements.link(commitment, original, batch)
+            restatements.link(commitment, first, read, batch)
     elif (
         edited or commitment.flag == Flag.SOURCE_EDITED or commitment.duplicates.filter(touched=True).exists()
     ):

@@ -5,11 +5,12 @@ from django.db.models import F
 from ledger.actions.recording.batch import Batch, ReadTurn
 from ledger.acts import Act
 from ledger.extraction.classifiers.base import Usage
-from ledger.extraction.dialogue.requests import HAND_OFF
-from ledger.extraction.findings import Move
 from ledger.models import ActPolicy, Finding, ModelUse, Release
 
-REPLACED = ["classified", "score", "moves", "claims_done", "hands_off", "failure", "difference"]
+REPLACED = [
+    *("classified", "score", "moves", "claims_done", "hands_off"),
+    *("unread_language", "failure", "difference"),
+]
 
 
 def record_findings(batch: Batch) -> None:
@@ -52,7 +53,7 @@ def finding_of(read: ReadTurn, policy: ActPolicy) -> Finding:
     undertaken = {
         each.span: {"kind": each.kind, "doubtful": each.confidence < policy.sure}
         for each in read.reading.undertakings
-    }
+    } | {each.span: {"kind": each.kind, "settled": True} for each in read.reading.settled}
     moves = [
         {
             "act": move.act,
@@ -72,10 +73,7 @@ def finding_of(read: ReadTurn, policy: ActPolicy) -> Finding:
         score=read.reading.score,
         moves=moves,
         claims_done=any(move.claims_done for move in read.reading.moves),
-        hands_off=any(_hands_off(move, read.turn.text) for move in read.reading.moves),
+        hands_off=any(move.hands_off for move in read.reading.moves),
+        unread_language=read.reading.unread_language,
         failure=read.failure,
     )
-
-
-def _hands_off(move: Move, text: str) -> bool:
-    return move.act is Act.REQUEST and bool(move.target and HAND_OFF.search(move.span.of(text)))

@@ -29,6 +29,8 @@ def fields_of(found: Undertaking, read: ReadTurn, batch: Batch) -> State:
         "ours": turn.speaker.is_ours,
         "drawn_from_id": excerpt.turns[found.drawn_from.turn].pk if found.drawn_from else None,
         "action": found.action,
+        "owes": found.owes,
+        "waits": found.waits,
         "has_target": found.has_target,
         "speaker_id": turn.speaker_id,
         "counterparty_id": _counterparty_id(found, read),

@@ -26,7 +26,10 @@ class EncoderClassifier:
     def _judge(self, group: list[Sequence[Utterance]], *, prefiltered: bool = True) -> Iterator[Judgement]:
         graphs = load(self.folder)
         sentences = [
-            [(place, graphs.splitter.split(place.span.of(turns[place.turn].text))) for place in places_in(turns)]
+            [
+                (place, graphs.splitter.split(place.span.of(turns[place.turn].text)))
+                for place in places_in(turns)
+            ]
             for turns in group
         ]
         encoded = graphs.encode((tokens for row in sentences for _, tokens in row), prefiltered=prefiltered)

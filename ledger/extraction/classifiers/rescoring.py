@@ -26,7 +26,9 @@ class Rescored:
         rescored = []
         for judgement, row in zip(judgements, passages, strict=True):
             own = {turn: next(verdicts) for turn in row}
-            clauses = (_rescored(each, own[each.turn]) if each.studied else each for each in judgement.clauses)
+            clauses = (
+                _rescored(each, own[each.turn]) if each.studied else each for each in judgement.clauses
+            )
             rescored.append(Judgement(tuple(clauses), sum((each.usage for each in own.values()), Usage())))
         return rescored
 

@@ -128,7 +128,9 @@ def _changes(seen: Sequence[Piece], row: int, logits: Logits, corrected: Floats)
     earlier = [
         (other, prior)
         for other, prior in zip(seen, corrected, strict=True)
-        if 0 < piece.place.turn - other.place.turn <= HISTORY and other.turn.is_said and other.is_first_of_sentence
+        if 0 < piece.place.turn - other.place.turn <= HISTORY
+        and other.turn.is_said
+        and other.is_first_of_sentence
     ]
     news = runs(tags[:, Tag.NEW]) or [best_run(tags[:, Tag.NEW])]
     repeated = [piece.span(words).of(piece.turn.text) for words in runs(tags[:, Tag.WAS])]

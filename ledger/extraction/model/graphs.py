@@ -70,7 +70,9 @@ class Graphs:
         return Logits(*self._context.run(None, inputs | {"rows": np.array(rows or [0], np.int64)}))
 
     def _encode(self, batch: list[Tokens], prefiltered: bool) -> dict[tuple[int, ...], Sentence]:
-        states, passes, gists, keys = self._skim.run(None, {"ids": np.array([t.ids for t in batch], np.int64)})
+        states, passes, gists, keys = self._skim.run(
+            None, {"ids": np.array([t.ids for t in batch], np.int64)}
+        )
         passing = np.flatnonzero((passes > 0) | (not prefiltered))
         outputs = self._study.run(None, {"states": states[passing]}) if len(passing) else ((), ())
         studied = dict(zip(passing, zip(*outputs, strict=True), strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 from ledger.extraction.model.inputs import Floats, Tokens
 from ledger.transcript import Span
 
-EDGE_MARKS = " \t\n.,;:!?¿¡…\"“”„«»*()[]"
+EDGE_MARKS = ' \t\n.,;:!?¿¡…"“”„«»*()[]'
 KEY_WIDTH = 64
 KEY_WEIGHT = 10.0
 

@@ -1,0 +1,54 @@
+"""The messages that were not read, because of their language."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Max, Q
+from django.template.defaultfilters import pluralize
+
+from ledger.extraction.languages import LANGUAGES, name_of
+from ledger.models import Finding, Import
+
+RECENT = timedelta(days=7)
+MOST_NAMED = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """`counts` go by ISO 639-1 code. `last_turn_id` is one of the messages, to look at."""
+
+    counts: Mapping[str, int]
+    last_turn_id: int | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.counts)
+
+    def __str__(self) -> str:
+        ranked = sorted(self.counts.items(), key=lambda item: (-item[1], item[0]))
+        named = [f"{count:,} in {name_of(code)}" for code, count in ranked[:MOST_NAMED]]
+        if rest := sum(count for _, count in ranked[MOST_NAMED:]):
+            named.append(f"{rest:,} in other languages")
+        *others, last = map(name_of, LANGUAGES)
+        return (
+            f"{self.total:,} message{pluralize(self.total, ' was,s were')} not read: {', '.join(named)}. "
+            f"The cockpit reads {', '.join(others)} and {last}."
+        )
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+
+def unread_in(origin: Import) -> Unread:
+    return _unread(Q(turn__origin=origin))
+
+
+def unread_lately(now: datetime) -> Unread:
+    return _unread(Q(turn__stored_at__gte=now - RECENT))
+
+
+def _unread(which: Q) -> Unread:
+    findings = Finding.objects.filter(which).exclude(unread_language="")
+    rows = list(findings.values_list("unread_language").annotate(Count("pk"), Max("turn")))
+    return Unread({code: count for code, count, _ in rows}, max((last for *_, last in rows), default=None))
