@@ -4,19 +4,23 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from review.accuracy.report import TABLES, measure_all, tables
+from review.accuracy.readers import of_checkout
+from review.accuracy.report import TABLES, measure_all, record_release, tables
 
 
 def main() -> None:
     parser = ArgumentParser(prog="python -m review.accuracy", description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of real text")
     parser.add_argument("--write", type=Path, metavar="PAGE", help="replace the tables in this page")
+    parser.add_argument("--release", type=Path, metavar="CHECKOUT", help="measure the last release again")
     options = parser.parse_args()
     data = options.data if options.data.is_dir() else None
     if not data:
-        if options.write:
+        if options.write or options.release:
             parser.error(f"{options.data} is missing, so the page would lose its figures on real text.")
         sys.stderr.write(f"{options.data} is missing, so only the written cases are measured.\n")
+    elif options.release:
+        record_release(data, of_checkout(options.release))
     figures = measure_all(data)
     text = tables(figures)
     sys.stdout.write(text)

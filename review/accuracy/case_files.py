@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +14,6 @@ Row = dict[str, Any]
 
 def read_rows(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_bytes().splitlines()]
-
-
-def read_dialogues(path: Path) -> list[list[Utterance]]:
-    return [utterances(rows) for _, rows in groupby(read_rows(path), itemgetter("conversation"))]
 
 
 def utterances(rows: Iterable[Row]) -> list[Utterance]:

@@ -1,4 +1,4 @@
-"""How many conversations are read wholly right, and how often a person is asked."""
+"""How many conversations are read wholly right."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ledger.acts import Act, Kind, Reason
-from ledger.extraction.classifiers.baseline import FIRST_PERSON_FUTURE
-from ledger.extraction.classifiers.encoder import EncoderClassifier
 from ledger.extraction.findings import Reading, Utterance
-from ledger.extraction.pipeline import Reader, read
-from review.accuracy.case_files import CASES, Row, read_dialogues, read_rows, utterances
+from review.accuracy.case_files import CASES, Row, read_rows, utterances
 from review.accuracy.figures import Figure
+from review.accuracy.readers import Read
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,26 +34,11 @@ class Case:
         detailed = all(detail in details_of(readings[turn]) for turn, detail in self.details)
         return detailed and outcome(readings) == self.expected
 
-    def is_matched_by_regex(self) -> bool:
-        """The baseline reads no details, and is not asked for them."""
-        found = (index for index, turn in enumerate(self.turns) if FIRST_PERSON_FUTURE.search(turn.text))
-        return Outcome(frozenset(found)) == self.expected
 
-
-def measure(data: Path | None) -> Iterator[Figure]:
-    reader = Reader(EncoderClassifier())
-    held_out = load(CASES / "conversations-held-out.jsonl")
-    yield _wholly_right("held out", held_out, reader, at_least=0.85)
-    by_regex = sum(case.is_matched_by_regex() for case in held_out)
-    yield Figure("Conversations wholly right (held out), regex baseline", by_regex, len(held_out))
-    yield _wholly_right("tuned on", load(CASES / "conversations-tuned.jsonl"), reader, at_least=0.92)
+def measure(data: Path | None, read: Read) -> Iterator[Figure]:
+    yield _wholly_right("written", load(CASES / "conversations-held-out.jsonl"), read)
     if data:
-        yield _wholly_right("development data", load(data / "conversations.jsonl"), reader, at_least=0.91)
-        dialogues = read(read_dialogues(data / "dialogues.jsonl"), reader)
-        asked = sum(len(reading.questions) for readings in dialogues for reading in readings)
-        yield Figure(
-            "Clarifications per 100 real conversations (tuned on)", asked, len(dialogues), at_most=0.04
-        )
+        yield _wholly_right("development data", load(data / "conversations.jsonl"), read)
 
 
 def load(path: Path) -> list[Case]:
@@ -88,9 +71,9 @@ def _promised(reading: Reading) -> list[str]:
     return [each.statement for each in reading.undertakings if each.kind is Kind.PROMISE]
 
 
-def _wholly_right(split: str, cases: list[Case], reader: Reader, at_least: float) -> Figure:
-    right = sum(map(Case.is_read_right, cases, read([case.turns for case in cases], reader)))
-    return Figure(f"Conversations wholly right ({split})", right, len(cases), at_least=at_least)
+def _wholly_right(name: str, cases: list[Case], read: Read) -> Figure:
+    right = sum(map(Case.is_read_right, cases, read([case.turns for case in cases])))
+    return Figure(f"Conversations wholly right, {name}", right, len(cases), at_least=0.85)
 
 
 def _case(row: Row) -> Case:

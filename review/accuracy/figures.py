@@ -18,7 +18,7 @@ class Figure:
 
     @property
     def value(self) -> float:
-        return self.count / self.total
+        return self.count / max(self.total, 1)
 
     @property
     def holds(self) -> bool:
@@ -29,5 +29,5 @@ class Figure:
         """Wilson's 95% interval."""
         weight = Z_95**2 / self.total
         centre = self.value + weight / 2
-        spread = sqrt(weight * self.value * (1 - self.value) + weight**2 / 4)
+        spread = sqrt(weight * abs(self.value * (1 - self.value)) + weight**2 / 4)
         return max(0.0, (centre - spread) / (1 + weight)), min(1.0, (centre + spread) / (1 + weight))

@@ -1,39 +1,61 @@
 """All the figures, and their tables in Markdown."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from review.accuracy import conversations, deadlines, evidence, promises, repairs
+from review.accuracy import actions, conversations, deadlines, debts, evidence, promises, repairs
 from review.accuracy.figures import Figure
+from review.accuracy.readers import Read, built_in
 
 TABLES = re.compile(r"(?<=<!-- figures -->\n).*(?=<!-- end of figures -->)", re.DOTALL)
-HEADER = "| figure | value | count | 95% interval | bound |\n| --- | --- | --- | --- | --- |\n"
+HEADER = "| figure | value | count | 95% interval | last release | bound |\n" + "| --- " * 6 + "|\n"
+RELEASED = Path(__file__).parent / "released.json"
 
-TOPICS: dict[str, Callable[[Path | None], Iterable[Figure]]] = {
-    "Promises": lambda data: promises.measure(data) if data else (),
-    "Conversations": conversations.measure,
+OF_READERS: dict[str, Callable[[Path | None, Read], Iterable[Figure]]] = {
+    "Debts": debts.measure,
+    "Kinds of action": actions.measure,
+    "Single turns": promises.measure,
+    "Short conversations": conversations.measure,
     "Corrections": repairs.measure,
-    "Deadlines": deadlines.measure,
-    "Evidence": evidence.measure,
+}
+TOPICS = OF_READERS | {
+    "Deadlines": lambda data, _: deadlines.measure(data),
+    "Evidence": lambda data, _: evidence.measure(data),
 }
 
 
 def measure_all(data: Path | None) -> dict[str, list[Figure]]:
     """Without the folder of real text, only our own written cases are measured."""
-    return {topic: figures for topic, measure in TOPICS.items() if (figures := list(measure(data)))}
+    measured = {topic: list(measure(data, built_in)) for topic, measure in TOPICS.items()}
+    return {topic: figures for topic, figures in measured.items() if figures}
+
+
+def record_release(data: Path, read: Read) -> None:
+    """Measure the last release's reader on the same cases, and keep its counts."""
+    figures = (figure for measure in OF_READERS.values() for figure in measure(data, read))
+    rows = (f"  {json.dumps(each.name)}: [{each.count}, {each.total}]" for each in figures)
+    RELEASED.write_text("{\n" + ",\n".join(rows) + "\n}\n", encoding="utf-8")
 
 
 def tables(figures: Mapping[str, list[Figure]]) -> str:
-    return "".join(f"### {topic}\n\n{HEADER}{''.join(map(_row, rows))}\n" for topic, rows in figures.items())
+    released = json.loads(RELEASED.read_bytes())
+    return "".join(
+        f"### {topic}\n\n{HEADER}{''.join(_row(each, released.get(each.name)) for each in rows)}\n"
+        for topic, rows in figures.items()
+    )
 
 
-def _row(figure: Figure) -> str:
-    measured = "none | 0 of 0 | "
+def _row(figure: Figure, released: list[int] | None) -> str:
+    measured, before = "none | 0 of 0 | ", ""
     if figure.total:
         low, high = figure.interval
         measured = f"{figure.value:.1%} | {figure.count:,} of {figure.total:,} | {low:.0%} to {high:.0%}"
-    return f"| {figure.name} | {measured} | {_bound(figure)} |\n"
+    if released:
+        count, total = released
+        before = f"{count / total:.1%} ({count:,} of {total:,})" if total else "none"
+    return f"| {figure.name} | {measured} | {before} | {_bound(figure)} |\n"
 
 
 def _bound(figure: Figure) -> str:
