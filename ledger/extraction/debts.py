@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from ledger.acts import ActionKind, Kind, Owes
 from ledger.extraction.findings import Deadline, Place, Undertaking
-from ledger.extraction.judgements import Clause, Stance
+from ledger.extraction.judgements import Clause, Plain, Stance
 from ledger.extraction.matters import ANSWERING, Matter, Matters
+from ledger.extraction.model.inputs import PAUSES
 from ledger.extraction.timings import Timings, said_again
 from ledger.transcript import Form, Role
 
-SAYS_LITTLE = 3
+SAYS_LITTLE = 2
 """Words. "Send it" is better listed as the request that it answers."""
 
 
@@ -29,8 +30,8 @@ class Debts:
 
     def __iter__(self) -> Iterator[Said]:
         for matter in self.matters.all:
-            if matter.owed >= self.matters.floor:
-                yield from self._debt(matter)
+            if (owed := self._owed(matter)) >= self.matters.floor:
+                yield from self._debt(matter, owed)
             else:
                 yield from (self._no_debt(clause, matter) for clause in matter.words)
 
@@ -40,7 +41,26 @@ class Debts:
     def words(self, clause: Clause) -> str:
         return clause.words.of(self.turns[clause.turn].text)
 
-    def _debt(self, matter: Matter) -> Iterator[Said]:
+    def _owed(self, matter: Matter) -> float:
+        promises = (each for each in matter.words if each.stance in (Stance.PROMISE, Stance.ASSENT))
+        claimed = (each for each in promises if each.settled > each.owed and self._is_only_claimed(each, matter))
+        return max([matter.owed, *(round(each.owed + each.settled, 4) for each in claimed)])
+
+    def _is_only_claimed(self, promise: Clause, matter: Matter) -> bool:
+        """Whatever a judge says, "done" does not end a promise that had a date or outlasted its exchange."""
+        said = self.turns[promise.turn]
+        claims = [
+            turn
+            for each in self.matters.clauses
+            if each.turn > promise.turn and Plain.CLAIMS_DONE in each.plain
+            if (turn := self.turns[each.turn]).is_said and turn.role.is_ours == said.role.is_ours
+        ]
+        if not claims:
+            return False
+        pause = claims[0].at.timestamp() - said.at.timestamp() if said.at and claims[0].at else 0
+        return pause >= PAUSES[0] or any(map(self.timings.deadline, filter(None, (promise, matter.proposal))))
+
+    def _debt(self, matter: Matter, owed: float) -> Iterator[Said]:
         head = matter.head
         later = [clause for clause in matter.words if clause.order > head.order]
         dated = map(self.timings.deadline, filter(None, (head, matter.proposal, *matter.approvals, *later)))
@@ -48,7 +68,7 @@ class Debts:
         debt = replace(
             self._undertaking(head, matter),
             kind=Kind.PROMISE,
-            confidence=matter.owed,
+            confidence=owed,
             deadline=deadline,
             tentative=head.stance is Stance.INTENT and not matter.approvals,
         )
@@ -110,9 +130,8 @@ class Debts:
         """The clause whose words are the statement."""
         if clause.stance in ANSWERING:
             return next(iter(matter.stating), clause)
-        length = len(self.words(clause).split())
-        proposal = matter.proposal
-        return proposal if proposal and length <= SAYS_LITTLE < len(self.words(proposal).split()) else clause
+        telling = (each for each in (clause, *matter.stating) if len(self.words(each).split()) > SAYS_LITTLE)
+        return next(telling, clause)
 
     def _condition(self, clause: Clause | None) -> str:
         return clause.condition.of(self.turns[clause.turn].text) if clause and clause.condition else ""

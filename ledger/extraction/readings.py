@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from ledger.acts import Act, Reason
 from ledger.extraction import addressees
-from ledger.extraction.debts import Debts, Said
+from ledger.extraction.debts import SAYS_LITTLE, Debts, Said
 from ledger.extraction.findings import Candidate, Correction, Move, Place, Question, Reading
 from ledger.extraction.judgements import BINDING, Clause, Plain
 from ledger.extraction.matters import PROPOSING, Matter
-from ledger.extraction.proof import says_nothing
 from ledger.transcript import Role, Span
 
 PLAIN_ACTS = {Plain.ASKS: Act.REQUEST, Plain.REPORTS: Act.REPORT, Plain.ACKNOWLEDGES: Act.ACKNOWLEDGEMENT}
@@ -119,10 +118,11 @@ class Readings:
         if turn.role is Role.CUSTOMER and not (matter and matter.ours is False):
             return None
         work = clause.sentence.of(turn.text)
+        if matter is None and len(work.split()) <= SAYS_LITTLE:
+            ours = (each for each in reversed(self.matters.all) if each.ours and each.words)
+            matter = next((each for each in ours if each.head.order < clause.order), None)
         answers = self.debts.place(matter.head) if matter else None
-        return Move(
-            Act.REPORT, clause.sentence, "" if says_nothing(work) else work, answers, claims_done=True
-        )
+        return Move(Act.REPORT, clause.sentence, work, answers, claims_done=True)
 
     def _heard(self, index: int) -> Place | None:
         others = (

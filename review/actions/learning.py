@@ -11,15 +11,16 @@ from ledger import model_store
 from ledger.act_policies import live_bundle
 from ledger.actions.candidates import add_candidate, require_releaser
 from ledger.errors import LedgerError
-from ledger.extraction.classifiers.encoder import SHIPPED, load
+from ledger.extraction.classifiers.encoder import EncoderClassifier
 from ledger.models import Actor, CandidatePolicy
 from review.datasets.contents import DatasetError, Split
-from review.lessons import examples_of
+from review.lessons import scripts_of
 from review.models import Dataset, FrozenConversation
 from review.queries.datasets import thawed
-from review.training.examples import Example
+from review.training import examples
+from review.training.material import Splits
 
-TRAIN_EXTRA = ("torch", "transformers", "onnx")
+TRAIN_EXTRA = ("torch", "onnx", "safetensors", "huggingface_hub")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class Material:
     """`withheld` counts conversations that are test data in some other dataset."""
 
     dataset: Dataset
-    examples: list[Example]
+    scripts: Splits
     keys: list[str]
     withheld: int
 
@@ -41,11 +42,11 @@ def material_of(dataset: Dataset) -> Material:
             raise DatasetError(f"The train split of {dataset} is test data in another dataset.")
         raise DatasetError(f"{dataset} has no train split, and test data is never trained on.")
     conversations = list(thawed(usable))
-    examples = examples_of(conversations, load(SHIPPED))
-    if not any(each.split == Split.TRAIN.value for each in examples):
+    scripts = scripts_of(conversations, EncoderClassifier())
+    if not scripts[examples.Split.TRAIN]:
         raise DatasetError(f"The train split of {dataset} has no labelled sentence to learn from.")
     keys = [each.key for each in conversations]
-    return Material(dataset, examples, keys, withheld=offered.count() - len(keys))
+    return Material(dataset, scripts, keys, withheld=offered.count() - len(keys))
 
 
 def require_train_extra() -> None:
@@ -62,7 +63,7 @@ def train_candidate(material: Material, *, name: str = "", seed: int = 0, actor:
     from review.training.recipe import fine_tune
 
     with TemporaryDirectory() as workshop:
-        fine_tune(material.examples, Path(workshop), seed=seed)
+        fine_tune(material.scripts, Path(workshop), seed=seed)
         folder = model_store.keep(Path(workshop))
     return add_candidate(
         replace(live_bundle(), folder=folder, hosted=None),

@@ -8,7 +8,8 @@ from ledger.actions.candidates import check_name
 from ledger.models import Actor
 from review.actions.learning import material_of, require_train_extra, train_candidate
 from review.queries.datasets import dataset_named
-from review.training.examples import Label, Split
+from review.training.examples import Split
+from review.training.markup import Tag
 
 
 class Command(CockpitCommand):
@@ -27,9 +28,10 @@ class Command(CockpitCommand):
             self.stdout.write(
                 f"Conversations left out as test data of another dataset: {material.withheld:,}"
             )
-        labels = Counter(each.label for each in material.examples if each.split is Split.TRAIN)
-        counts = ", ".join(f"{label} {labels[label]:,}" for label in reversed(Label))
-        self.stdout.write(f"Training on {labels.total():,} sentences of {material.dataset} ({counts})…")
+        turns = [line for each in material.scripts[Split.TRAIN] for line in each.lines if line.labelled]
+        marks = Counter(mark.tag for line in turns for mark in line.marks)
+        counts = f"promises {marks[Tag.PROMISE]:,}, intents {marks[Tag.INTENT]:,}"
+        self.stdout.write(f"Training on {len(turns):,} turns of {material.dataset} ({counts})…")
         self.stdout.flush()
         logging.getLogger("review.training").setLevel(logging.INFO)
         added = train_candidate(material, name=options["name"], seed=options["seed"], actor=Actor.cockpit())

@@ -1,1 +1,0 @@
-"""Reads a turn against the turns before it."""
