@@ -16,8 +16,8 @@ from ledger.transcript import Span
 
 AND = {"en": "and", "de": "und", "fr": "et", "es": "y", "nl": "en", "pt": "e"}
 ONE_SITTING = timedelta(hours=1)
-# Two days, at two times of the night: only a time of day falls alike on both.
-PROBES = (datetime(2001, 1, 1, 0, 1), datetime(2001, 1, 3, 0, 31))
+# The start of one day and the end of another: only a bare time of day moves on to the morrow of the second.
+PROBES = (datetime(2001, 1, 1, 0, 1), datetime(2001, 1, 3, 23, 58))
 
 
 class Timings:
@@ -67,10 +67,10 @@ class Timings:
 
 
 def is_time_of_day(words: str) -> bool:
-    """ "4pm" is, and "Friday at 4pm" and "in two hours" are not."""
+    """ "4pm" is, and "4pm today" and "in two hours" are not."""
     found = [find_deadline(words, at) for at in PROBES]
     times = [each.due_at for each in found if each and each.due_at and each.precision is Precision.TIME]
-    return len(times) == 2 and times[1] - times[0] == timedelta(days=2)
+    return len(times) == 2 and times[1] - times[0] == timedelta(days=3)
 
 
 def said_again(new: Deadline | None, old: Deadline | None, said_at: datetime | None) -> Deadline | None:

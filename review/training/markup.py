@@ -131,7 +131,7 @@ def read_scripts(path: Path) -> list[Script]:
     scripts, faults = [], []
     for number, rows in _blocks(path):
         try:
-            scripts.append(_script(path.stem, f"{path.stem}:{number}", rows))
+            scripts.append(script_of(path.stem, f"{path.stem}:{number}", rows))
         except MarkupError as error:
             faults.append(f"{path}:{number}: {error}")
     if faults:
@@ -175,7 +175,7 @@ def _blocks(path: Path) -> Iterator[tuple[int, list[str]]]:
             yield start + 1, block
 
 
-def _script(source: str, name: str, rows: Sequence[str]) -> Script:
+def script_of(source: str, name: str, rows: Sequence[str]) -> Script:
     if not (header := HEADER.fullmatch(rows[0])):
         raise MarkupError(f"“{rows[0]}” is no header, such as “# en”.")
     lines, pause = [], 0

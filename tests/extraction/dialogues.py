@@ -1,4 +1,4 @@
-"""Short dialogues, read with a classifier whose verdicts do not depend on any weights."""
+"""Short dialogues, read by the built-in judge."""
 
 import re
 from datetime import datetime
@@ -16,7 +16,7 @@ FUTURE = re.compile(r"\bwill\b|'ll\b", re.IGNORECASE)
 
 
 class Credulous:
-    """Takes every "will" for a promise, so that what is turned away was turned away by the history."""
+    """A team's own `Classifier`, which takes every "will" for a promise."""
 
     def __init__(self):
         self.calls = []
@@ -37,7 +37,7 @@ def turn(line, **fields):
 
 def readings(*lines):
     turns = [turn(line) if isinstance(line, str) else line for line in lines]
-    return read([turns], Reader(Credulous()))[0]
+    return read([turns], Reader())[0]
 
 
 def last(*lines):
@@ -54,3 +54,17 @@ def reasons(reading):
 
 def targets(reading, act):
     return [move.target for move in reading.moves if move.act is act]
+
+
+def debts(found):
+    """Each row of a conversation, with the turn that it is listed under."""
+    every = ((index, each) for index, reading in enumerate(found) for each in reading.undertakings)
+    return [(index, each) for index, each in every if each.kind is Kind.PROMISE and not each.restates]
+
+
+def owed(found):
+    return [each.statement for _, each in debts(found)]
+
+
+def due(undertaking):
+    return undertaking.deadline and f"{undertaking.deadline.due_at:%a %H:%M}"

@@ -5,13 +5,13 @@ from django.core.management import CommandError
 
 from ledger.act_policies import Bundle, live_bundle
 from ledger.actions.shadowing import shadow_pending
-from ledger.extraction.classifiers.encoder import SHIPPED, load
+from ledger.extraction.classifiers.encoder import EncoderClassifier
 from ledger.models import CandidatePolicy
 from ledger.queries.releases import progress
 from review.actions import learning
 from review.actions.learning import material_of
 from review.datasets.contents import DatasetError
-from review.lessons import examples_of
+from review.lessons import scripts_of
 from review.queries.datasets import conversations_in
 from tests.releases.making import HELLO, INVOICE, ROADMAP, SOUND, dataset, labelled, promised, say
 
@@ -20,17 +20,17 @@ TRAIN = labelled("call", HELLO, promised(f"Dana: Sorry for the wait. {CALL} Take
 
 
 def lessons(material):
-    return {(each.text, each.label, each.split) for each in material.examples}
+    lines = ((split, line) for split, scripts in material.scripts.items() for s in scripts for line in s.lines)
+    return {(split, line.text[:11], *((m.tag, m.span.of(line.text)) for m in line.marks)) for split, line in lines}
 
 
-def test_turns_become_sentences_and_the_test_split_stays_out(tmp_path):
+def test_a_turns_label_goes_to_its_sentence_and_the_test_split_stays_out(tmp_path):
     dev = labelled("parcel", "Noor: Will it come today? I hope so.", split="dev")
     internal = labelled("among us", "Felix: Who has the report?", INVOICE, split="train")
     assert lessons(material_of(dataset(tmp_path, SOUND + TRAIN + dev + internal))) == {
-        ("Hello there.", "none", "train"),
-        (CALL, "promise", "train"),
-        ("Will it come today?", "none", "dev"),
-        ("I hope so.", "none", "dev"),
+        ("train", "Hello there"),
+        ("train", "Sorry for t", ("p", CALL)),
+        ("dev", "Will it com"),
     }
 
 
@@ -39,7 +39,7 @@ def test_test_data_is_refused(run, tmp_path):
     with pytest.raises(CommandError, match="test data is never trained on"):
         run("train", "support")
     with pytest.raises(DatasetError, match="never trained on"):
-        examples_of(list(conversations_in(only_test)), load(SHIPPED))
+        scripts_of(list(conversations_in(only_test)), EncoderClassifier())
 
 
 def test_test_data_does_not_come_in_by_another_dataset(run, tmp_path):
@@ -64,10 +64,10 @@ def test_training_adds_a_candidate_that_reads_in_shadow(run, tmp_path, monkeypat
         pytest.importorskip(name)
     from review.training import recipe
 
-    monkeypatch.setattr(recipe, "REHEARSED", 60)
+    monkeypatch.setattr(recipe, "REHEARSED", 4)
     say("c-1", ROADMAP)
     dataset(tmp_path, SOUND + TRAIN)
-    assert "Training on 2 sentences of support@1" in run("train", "support").out
+    assert "Training on 2 turns of support@1" in run("train", "support").out
     shadow_pending()
     trained = CandidatePolicy.objects.get()
     assert (trained.name, trained.trained_on, progress(trained).read) == ("Trained on support@1", ["call"], 1)

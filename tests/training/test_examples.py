@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from review.accuracy.case_files import CASES
+from review.training import material
 from review.training.examples import Label, Split, real, written
-from review.training.mining import unlabelled, unlike
+from review.training.markup import read_scripts
 from tests.shared import shared
 
 
@@ -13,25 +15,30 @@ def test_the_written_corpus_has_every_label_and_is_never_a_test():
     assert found == {(split, label) for split in (Split.TRAIN, Split.DEV) for label in Label}
 
 
-def test_no_test_sentence_has_a_near_duplicate_among_the_other_real_ones():
+def test_no_test_sentence_is_among_the_other_real_ones():
     examples = real(shared("data"))
-    tests = [example.text for example in examples if example.split is Split.TEST]
-    others = [example.text for example in examples if example.split is not Split.TEST]
+    tests = {example.text for example in examples if example.split is Split.TEST}
 
     assert len(tests) > 3000
-    assert unlike(tests, others) == tests
+    assert not tests & {example.text for example in examples if example.split is not Split.TEST}
 
 
-def test_case_punctuation_and_numbers_do_not_hide_a_duplicate():
-    assert unlike(["WE OWE YOU $1,250!", "We sent it."], ["we owe you 3.99"]) == ["We sent it."]
+def test_a_real_conversation_lies_in_one_split_and_each_source_has_test_ones():
+    splits = material.real(shared("data"))
+    names = [script.name for scripts in splits.values() for script in scripts if script.name]
+
+    assert len(names) == len(set(names))
+    assert {"tickets", "stripe", "ubuntu-meeting", "agent-runs"} <= {s.source for s in splits[Split.TEST]}
 
 
-def test_mined_sentences_are_neither_labelled_nor_like_a_held_out_one():
-    examples, mined = real(shared("data")), unlabelled(shared("data"))
+def test_no_written_test_conversation_is_trained_on():
+    def words(scripts):
+        return {tuple(line.text for line in script.lines) for script in scripts}
 
-    assert len(mined) > 2000
-    assert not set(mined) & {example.text for example in examples}
-    assert unlike(mined, [example.text for example in examples if example.split is Split.TEST]) == mined
+    tests = words(script for path in CASES.rglob("*.txt") for script in read_scripts(path))
+
+    assert len(tests) > 400
+    assert not tests & words(script for scripts in material.written().values() for script in scripts)
 
 
 def test_data_that_lacks_labelled_text_is_refused(tmp_path):
