@@ -16,7 +16,7 @@ from ledger.extraction.classifiers.base import Classifier, ClassifierError
 from ledger.extraction.classifiers.hosted import Endpoint, HostedClassifier, SecondOpinion
 from ledger.extraction.findings import Calendar
 from ledger.extraction.judgements import Judge
-from ledger.extraction.pipeline import Reader, judge_of
+from ledger.extraction.pipeline import Reader
 from ledger.extraction.version import reader_version
 from ledger.identity import digest
 from ledger.models import ActPolicy, Release, Team
@@ -127,7 +127,7 @@ def _classifier(bundle: Bundle) -> Judge | Classifier:
     if not (bundle.hosted and settings.HOSTED_MODEL):
         return local
     hosted = _hosted(replace(settings.HOSTED_MODEL, model=bundle.hosted.model))
-    return hosted if bundle.hosted.scope == "all" else SecondOpinion(judge_of(local), hosted)
+    return hosted if bundle.hosted.scope == "all" else SecondOpinion(local, hosted)
 
 
 @cache

@@ -24,13 +24,28 @@ class Raw:
 SILENCE = object()
 
 
-def finds(*quotes, kind="promise", confidence=0.9):
-    found = [{"quote": quote, "kind": kind, "confidence": confidence} for quote in quotes]
-    return Says(json.dumps({"commitments": found}))
+def quote(sentence, words=""):
+    return {"sentence": sentence, "words": words}
+
+
+def clause(sentence, words="", stance="promise", **answers):
+    usual = {"confidence": 0.9, "owed": 0.9, "settled": 0, "same_as": [], "action": "send", "deed": False}
+    return (
+        {"quote": quote(sentence, words), "stance": stance, "waits": False, "condition": ""} | usual | answers
+    )
+
+
+def finds(*clauses, corrections=(), **plain):
+    acts = {act.replace("_", "-"): numbers for act, numbers in plain.items()}
+    return Says(json.dumps({"clauses": clauses, "corrections": corrections, "plain": acts}))
+
+
+def sentences_in(prompt):
+    return {int(n): text for turn in json.loads(prompt)["turns"] for n, text in turn["sentences"].items()}
 
 
 def quote_everything(prompt):
-    return finds(*json.loads(prompt)["sentences"])
+    return finds(*(clause(number, text) for number, text in sentences_in(prompt).items()))
 
 
 class StandIn(ThreadingHTTPServer):

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.extraction.stand_in import Raw, Says, finds, quote_everything
+from tests.extraction.stand_in import Raw, Says, clause, finds, quote_everything
 from tests.factories import rows
 from tests.system.product import Product
 
@@ -91,11 +91,11 @@ def test_a_rate_limit_is_a_failure_and_the_next_scan_reads_the_turn(cockpit, ser
     assert "rate limit" in json.loads(failed.stdout)["problems"][0]["message"]
     assert stored(cockpit, "SELECT id FROM ledger_finding") == []
 
-    server.script = [finds("send you the roadmap")]
+    server.script = [finds(clause(0, "send you the roadmap"))]
     assert json.loads(cockpit.output("scan", "--json", path))["funnel"]["new"] == 1
 
 
-def test_a_refused_turn_holds_up_only_its_own_conversation(cockpit, server):
+def test_a_refused_conversation_holds_up_no_other(cockpit, server):
     server.script = [
         lambda prompt: Says("No.", "refusal") if "recipe" in prompt else quote_everything(prompt)
     ]
@@ -106,7 +106,7 @@ def test_a_refused_turn_holds_up_only_its_own_conversation(cockpit, server):
 
     result = cockpit.run("scan", "--json", path)
 
-    assert (result.returncode, result.stderr) == (1, "The hosted model refused to read a turn.\n")
+    assert (result.returncode, result.stderr) == (1, "The hosted model refused to read a conversation.\n")
     assert [each["conversation"] for each in json.loads(result.stdout)["commitments"]] == ["read"]
 
 

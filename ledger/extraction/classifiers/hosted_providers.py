@@ -14,7 +14,7 @@ from ledger.extraction.classifiers.hosted_prompt import INSTRUCTIONS, SCHEMA
 ATTEMPTS = 3
 MOST_OUTPUT_TOKENS = 8192
 
-REFUSED = "The hosted model refused to read a turn."
+REFUSED = "The hosted model refused to read a conversation."
 CUT_SHORT = "The hosted model's answer was cut short."
 GARBLED = "The hosted model's answer was not in the form asked for."
 TIMED_OUT = "The hosted model did not answer in time."
