@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -55,9 +55,9 @@ class Descent:
 
 
 @torch.no_grad()
-def lower_states(network: Network, lessons: Iterable[Lesson]) -> Lower:
+def lower_states(network: Network, lessons: Iterable[Lesson], known: Container[tuple[int, ...]] = ()) -> Lower:
     """The lower layers are frozen, so each sentence goes through them once."""
-    distinct = list({tokens.ids for lesson in lessons for tokens in lesson.tokens})
+    distinct = list({tokens.ids for lesson in lessons for tokens in lesson.tokens if tokens.ids not in known})
     lower = {}
     with fastest_precision():
         for indexes in even_batches(list(map(len, distinct))):
@@ -94,8 +94,9 @@ def fit_prefilter(
 
 def fit(network: Network, epochs: Sequence[Sequence[Lesson]], rates: Rates, random: Random) -> None:
     descent = Descent(torch.optim.AdamW(_groups(network, rates), weight_decay=0.02, fused=True))
+    skimmed: dict[tuple[int, ...], Skimmed] = {}
     for epoch, lessons in enumerate(epochs):
-        skimmed = skim(network, lessons)
+        skimmed |= _skimmed(network, lower_states(network, lessons, known=skimmed))
         batches = list(_batches(lessons, skimmed, random))
         totals: Counter[str] = Counter()
         network.train()
