@@ -20,7 +20,7 @@ from review.training.material import Splits
 from review.training.pretrained import pretrained
 from review.training.targets import Lesson, lesson_of
 
-EPOCHS, RATES = 5, Rates(encoder=1.6e-4, new=6e-4)
+EPOCHS, RATES = 6, Rates(encoder=1.6e-4, new=6e-4)
 TUNING_EPOCHS, TUNING_RATES = 3, Rates(encoder=5e-5, new=1.5e-4)
 REHEARSED = 150
 """Written conversations that a fine-tuning goes over again in each epoch, so that it does not forget them."""
