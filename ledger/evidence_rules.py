@@ -1,8 +1,8 @@
 """What counts as evidence, and what may close a commitment without a person."""
 
 from ledger.acts import ActionKind, Kind
-from ledger.extraction.matching import only_solves_a_ticket
-from ledger.extraction.proof import delivers, says_nothing
+from ledger.matching import only_solves_a_ticket
+from ledger.matching.proof import delivers, says_nothing
 from ledger.models import Actor, Commitment, Evidence, LogEntry, Turn
 from ledger.policy import Moment
 from ledger.transcript import Form, Role

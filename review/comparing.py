@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from ledger.acts import Act
-from ledger.extraction.subjects import subject_words
+from ledger.matching.subjects import subject_words
 from review.labels import LabelledAct, TurnLabel
 
 

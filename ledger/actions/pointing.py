@@ -9,7 +9,7 @@ from ledger.actions import journal
 from ledger.actions.auditing import audit_again
 from ledger.actions.evidence import Reference, offer_evidence
 from ledger.errors import LedgerError
-from ledger.extraction.proof import delivers
+from ledger.matching.proof import delivers
 from ledger.models import Actor, Commitment, Evidence, LogEntry, Turn
 from ledger.policy import Status
 

@@ -8,9 +8,9 @@ from ledger.extraction.action_kinds import KIND_OF_VERB, LIGHT_VERBS, action_kin
 from ledger.extraction.clauses import has_timing, trimmed, untimed
 from ledger.extraction.deadlines import find_condition, has_deadline
 from ledger.extraction.statements import BOUNDARY, OUR_FUTURE, spoken, statement
-from ledger.extraction.subjects import subject_words
 from ledger.extraction.verbs import base_form, is_imperative, is_noun
 from ledger.extraction.wording import phrases, words
+from ledger.matching.subjects import subject_words
 from ledger.transcript import Span
 
 JOINT = phrases(r"""

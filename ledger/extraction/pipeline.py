@@ -16,7 +16,7 @@ from ledger.extraction.dialogue.thread import Thread
 from ledger.extraction.dialogue.undertakings import missing_target, remember, undertaking_of
 from ledger.extraction.findings import Calendar, Correction, Move, Question, Reading, Undertaking, Utterance
 from ledger.extraction.repairs import find_repairs
-from ledger.extraction.subjects import subject_words
+from ledger.matching.subjects import subject_words
 from ledger.transcript import Form, Role
 
 UNCLASSIFIED = Verdict(())

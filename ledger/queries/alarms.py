@@ -3,7 +3,7 @@
 from django.db.models import F, Q, QuerySet
 
 from ledger.acts import Act
-from ledger.extraction.proof import WORD, could_show, says_nothing
+from ledger.matching.proof import WORD, could_show, says_nothing
 from ledger.models import ClosingCheck, Commitment, Event, Evidence, Release, Turn
 from ledger.policy import Status
 from ledger.transcript import Form

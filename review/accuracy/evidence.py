@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ledger.extraction.action_kinds import action_kind
-from ledger.extraction.matching import Match, Promised, ToolUse, match_entry, match_tool
+from ledger.matching import Match, Promised, ToolUse, match_entry, match_tool
 from ledger.sources.tool_results import has_failed
 from review.accuracy.case_files import CASES, Row, read_rows
 from review.accuracy.figures import Figure

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ledger.acts import Act, Kind, Reason
 from ledger.extraction.findings import Reading, Undertaking
-from ledger.extraction.subjects import subject_words
+from ledger.matching.subjects import subject_words
 from ledger.overlay import whole
 from ledger.policy import Authority
 from ledger.transcript import Form, Role

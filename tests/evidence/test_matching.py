@@ -1,7 +1,7 @@
 import pytest
 
 from ledger.acts import ActionKind
-from ledger.extraction.matching import Match, Promised, ToolUse, match_entry, proof_among
+from ledger.matching import Match, Promised, ToolUse, match_entry, proof_among
 from review.accuracy.evidence import measure
 
 

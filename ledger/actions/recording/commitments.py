@@ -13,8 +13,8 @@ from ledger.actions.recording.restatements import Recorded
 from ledger.actions.recording.undertakings import fields_of, words_of
 from ledger.acts import Kind
 from ledger.extraction.findings import Undertaking
-from ledger.extraction.subjects import subject_words
 from ledger.identity import digest
+from ledger.matching.subjects import subject_words
 from ledger.models import Actor, Commitment, Event, Turn, Wording
 from ledger.policy import Status
 from ledger.replay import State

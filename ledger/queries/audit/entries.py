@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import F, Q, QuerySet
 
+from ledger import matching
 from ledger.acts import ActionKind
-from ledger.extraction import matching
-from ledger.extraction.matching import Match, Promised
-from ledger.extraction.matching.particulars import Particulars
+from ledger.matching import Match, Promised
+from ledger.matching.particulars import Particulars
 from ledger.mentions import Tie, keys_of, names_of, tie
 from ledger.models import Commitment, Counterparty, Evidence, LogEntry
 from ledger.policy import UNCLOSED

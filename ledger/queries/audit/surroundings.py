@@ -9,8 +9,7 @@ from operator import attrgetter, or_
 from django.db.models import F, Q
 
 from ledger.acts import ActionKind, Kind
-from ledger.extraction import proof
-from ledger.extraction.matching import Promised, ToolUse
+from ledger.matching import Promised, ToolUse, proof
 from ledger.mentions import counterparty_keys, names_of
 from ledger.models import Commitment, Conversation, Finding, LogEntry, Mention, Turn
 from ledger.queries.audit import reach

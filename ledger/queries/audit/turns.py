@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ledger import matching
 from ledger.acts import ActionKind, Kind
-from ledger.extraction import matching
-from ledger.extraction.matching import Match, Promised
+from ledger.matching import Match, Promised
 from ledger.models import Commitment, Turn
 from ledger.queries.audit.surroundings import Surroundings
 from ledger.transcript import Form

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ledger import evidence_rules
 from ledger.acts import Kind
-from ledger.extraction.matching import Match, Promised
+from ledger.matching import Match, Promised
 from ledger.models import Commitment, Event, Evidence, LogEntry, Repair, Turn
 from ledger.queries.audit import entries, turns
 from ledger.queries.audit.reach import unclosed

@@ -5,10 +5,10 @@ There are too many ways to say "it did not happen" to list them, so `affirms` as
 
 import re
 
-from ledger.extraction.matching import deeds
-from ledger.extraction.subjects import CAMEL_HUMP
 from ledger.extraction.verbs import is_past
 from ledger.extraction.wording import phrases, words
+from ledger.matching import deeds
+from ledger.matching.subjects import CAMEL_HUMP
 
 REFUSED = phrases(r"""
     n't\b | \b(?:not | never | cannot | unable | fail(?:ed|s|ure|ing)? | declined | denied | rejected

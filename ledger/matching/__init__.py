@@ -4,10 +4,10 @@ Rules, not a model, because an exact match may close a commitment: it must hold 
 promise, and anything that the rules do not understand falls short of it.
 """
 
-from ledger.extraction.matching.entries import is_about, match_entry, only_solves_a_ticket, reports_a_setback
-from ledger.extraction.matching.messages import claims, confirms, hands_over
-from ledger.extraction.matching.promised import Match, Promised
-from ledger.extraction.matching.tools import ToolUse, match_tool, proof_among
+from ledger.matching.entries import is_about, match_entry, only_solves_a_ticket, reports_a_setback
+from ledger.matching.messages import claims, confirms, hands_over
+from ledger.matching.promised import Match, Promised
+from ledger.matching.tools import ToolUse, match_tool, proof_among
 
 __all__ = [
     "Match",

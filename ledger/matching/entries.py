@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ledger.extraction.matching import deeds, outcomes
-from ledger.extraction.matching.particulars import Particulars
-from ledger.extraction.matching.promised import Match, Promised, Step
-from ledger.extraction.subjects import subject_words
 from ledger.extraction.verbs import base_form, is_past
 from ledger.extraction.wording import words
+from ledger.matching import deeds, outcomes
+from ledger.matching.particulars import Particulars
+from ledger.matching.promised import Match, Promised, Step
+from ledger.matching.subjects import subject_words
 
 LONGEST = 2_000
 DOUBTS = (

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ledger.extraction.action_kinds import KIND_OF_VERB
-from ledger.extraction.subjects import CAMEL_HUMP, subject_words
 from ledger.extraction.verbs import base_form
 from ledger.extraction.wording import words
+from ledger.matching.subjects import CAMEL_HUMP, subject_words
 
 READ, REFUND, SEND, UPDATE, CREATE, RUN = "read", "refund", "send", "update", "create", "run"
 MONEY = (REFUND, "credit")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ledger.extraction.matching import deeds, outcomes
-from ledger.extraction.matching.particulars import Particulars
-from ledger.extraction.matching.promised import Match, Promised, Step
-from ledger.extraction.matching.tool_names import purpose
-from ledger.extraction.subjects import subject_words
+from ledger.matching import deeds, outcomes
+from ledger.matching.particulars import Particulars
+from ledger.matching.promised import Match, Promised, Step
+from ledger.matching.subjects import subject_words
+from ledger.matching.tool_names import purpose
 
 LONGEST = 8_000
 STRUCTURED = re.compile(r"\s*[{\[]")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
 
-from ledger.extraction.subjects import identifiers
+from ledger.matching.subjects import identifiers
 
 NUMBER = r"(?:\d{1,3}(?:[,.' \xa0\u202f]\d{3}){1,4}|\d{1,12})(?:[.,]\d\d?)?(?!\d)"
 GROUPING = re.compile(r"\D(?=\d{3})")

@@ -1,12 +1,11 @@
 """Matching later messages. None is ever exact: a person confirms what words show."""
 
 from ledger.acts import ActionKind
-from ledger.extraction import proof
-from ledger.extraction.matching import deeds
-from ledger.extraction.matching.particulars import Particulars
-from ledger.extraction.matching.promised import Promised
 from ledger.extraction.sentences import sentences
-from ledger.extraction.subjects import subject_words
+from ledger.matching import deeds, proof
+from ledger.matching.particulars import Particulars
+from ledger.matching.promised import Promised
+from ledger.matching.subjects import subject_words
 
 LONGEST = 4_000
 MEANS = subject_words("back copy email know message note posted touch update")

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from ledger.acts import ActionKind
 from ledger.extraction.action_kinds import AFTER_A_VERB, LONGEST_STATEMENT
-from ledger.extraction.matching import deeds
-from ledger.extraction.matching.particulars import Particulars
 from ledger.extraction.verbs import base_form, is_gerund, is_imperative
 from ledger.extraction.wording import phrases, words
+from ledger.matching import deeds
+from ledger.matching.particulars import Particulars
 
 JOINT = phrases(r",? (?:and|then|&) (?:then |also )?|[,;] ")
 PURPOSE = phrases(r"""
