@@ -1,5 +1,6 @@
 """How far labelers agree, beyond chance. No Django."""
 
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -45,13 +46,12 @@ def _values(given: list[Answers]) -> list[Hashable]:
 
 def alpha(units: Sequence[Sequence[Hashable]]) -> float | None:
     """Krippendorff's alpha for nominal values. It does not depend on who gave which."""
-    numbers = {value: number for number, value in enumerate({value for unit in units for value in unit})}
-    if len(numbers) < 2:
-        return None
-    # Importing NLTK is slow, and one page needs it.
-    from nltk.metrics.agreement import AnnotationTask
+    pairable = [unit for unit in units if len(unit) > 1]
+    values = [value for unit in pairable for value in unit]
+    expected = _disagreement(values) if values else 0
+    return 1 - sum(map(_disagreement, pairable)) / expected if expected else None
 
-    rows = [
-        (coder, item, numbers[value]) for item, unit in enumerate(units) for coder, value in enumerate(unit)
-    ]
-    return float(AnnotationTask(rows).alpha())
+
+def _disagreement(values: Sequence[Hashable]) -> float:
+    """The ordered pairs that differ, weighted so that each value counts once."""
+    return (len(values) ** 2 - sum(count**2 for count in Counter(values).values())) / (len(values) - 1)

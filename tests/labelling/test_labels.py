@@ -77,6 +77,13 @@ def test_alpha_matches_a_calculation_by_its_formula():
     assert alpha(["aa", "bb", "ab", "aab"]) == pytest.approx(0.2)
 
 
+def test_alpha_matches_the_published_example():
+    # Krippendorff, "Computing Krippendorff's Alpha-Reliability" (2011): four observers, twelve units, gaps.
+    observers = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
+    units = [[value for value in unit if value != "."] for unit in zip(*observers, strict=True)]
+    assert alpha(units) == pytest.approx(0.743, abs=0.0005)
+
+
 def test_a_field_without_data_or_variation_is_not_measured():
     turns = [(promising(), promising("send roadmap")), (ORDINARY, ORDINARY), (UNSURE, REQUEST)]
     found = agreement([[from_json(each) for each in labels] for labels in turns])
