@@ -4,7 +4,7 @@ import re
 
 from ledger.acts import ActionKind
 from ledger.extraction.verbs import base_form, is_imperative, is_past
-from ledger.extraction.wording import phrases, words
+from ledger.matching.wording import phrases, words
 
 RISKIEST_FIRST = (
     ActionKind.REFUND,

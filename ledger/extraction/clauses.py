@@ -2,7 +2,7 @@
 
 from ledger.extraction.deadlines import find_condition, has_deadline, without_timing
 from ledger.extraction.statements import OUR_FUTURE, spoken
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Span
 
 ASIDE = phrases(r",? (?:because|since|but|as (?:i|we|it|you|they)|so (?:that|you|we|it|they))\b | ; ")

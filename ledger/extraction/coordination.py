@@ -9,8 +9,8 @@ from ledger.extraction.clauses import has_timing, trimmed, untimed
 from ledger.extraction.deadlines import find_condition, has_deadline
 from ledger.extraction.statements import BOUNDARY, OUR_FUTURE, spoken, statement
 from ledger.extraction.verbs import base_form, is_imperative, is_noun
-from ledger.extraction.wording import phrases, words
 from ledger.matching.subjects import subject_words
+from ledger.matching.wording import phrases, words
 from ledger.transcript import Span
 
 JOINT = phrases(r"""

@@ -1,6 +1,6 @@
 """Takes the speaker and the listener out of an action, so that it reads the same to anyone."""
 
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 
 PERSON = r"(?:you|u|me|us)(?: (?:all|both|guys))?"
 CONTACTING = "reach|follow|speak|talk|write|respond|reply|check|meet|send|come|touch|work"

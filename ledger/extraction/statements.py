@@ -8,7 +8,7 @@ from ledger.extraction.action_kinds import KIND_OF_VERB, LIGHT_VERBS, action_kin
 from ledger.extraction.deadlines import without_timing
 from ledger.extraction.rewording import OURS, reworded
 from ledger.extraction.verbs import base_form, is_gerund, is_imperative, is_past
-from ledger.extraction.wording import phrases, words
+from ledger.matching.wording import phrases, words
 
 LONGEST = 120
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from lemminflect import getAllInflections, getAllLemmas
 
-from ledger.extraction.wording import words
+from ledger.matching.wording import words
 
 # Verbs of office and support work that the dictionary lacks or lists only as nouns.
 JARGON = words("""

@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ledger.extraction.action_kinds import KIND_OF_VERB
-from ledger.extraction.verbs import base_form
-from ledger.extraction.wording import words
-from ledger.matching.subjects import CAMEL_HUMP, subject_words
+from ledger.matching.subjects import CAMEL_HUMP, IRREGULAR, stem, subject_words
+from ledger.matching.wording import phrases, words
 
 READ, REFUND, SEND, UPDATE, CREATE, RUN = "read", "refund", "send", "update", "create", "run"
 MONEY = (REFUND, "credit")
@@ -41,7 +39,21 @@ SYNONYMS = {
     "unlock": "unblock",
     "waive": "waiver",
 }
+WITHOUT_SYNONYMS = words("""
+    activate add alert analyse analyze answer apply ask attach audit block book bump charge chase clear close
+    compare compensate configure confirm contact convert copy credit deactivate debug decrease deduct deliver
+    disable discount downgrade draft enable enrol enroll explain flag follow freeze give grant implement
+    increase inform install invite lift lock log lower meet merge message migrate monitor move note notify
+    pass pause pay ping post postpone print provide provision purge reactivate rebook reconnect reduce
+    register reinstate reissue remind rename reopen reply report reproduce reroute reschedule reserve reset
+    reship respond restore resubmit resume return reverse revert revoke roll rotate scale scan speak suspend
+    switch sync tell test text think trace troubleshoot turn unfreeze unsubscribe upgrade upload validate void
+    whitelist wipe wire withdraw write
+""")
 DEED_OF = {word: deed for deed, listing in SYNONYMS.items() for word in (deed, *listing.split())}
+DEED_OF |= {deed: deed for deed in WITHOUT_SYNONYMS}
+
+FOREIGN_REFUND = phrases(r"erstatt | rembours | reembols | estorn | terug(?:ge|te )?(?:betaa?l|stort)")
 
 # These leave the deed to their object: "process the refund", "proceed with the exchange".
 OPENERS = words("begin initiate proceed start submit")
@@ -53,6 +65,8 @@ NOUN_DEEDS = words("""
     escalation exchange extension modification reboot refund reimbursement removal renewal reset restart
     return rollback transfer update upgrade waiver
 """)
+VERBS = LIGHT.union(DEED_OF, ("have", "take"))
+VERB_OF_STEM = {stem(verb): verb for verb in sorted(VERBS, reverse=True)}
 # Near enough to show to a person, but not the same: a credit is no refund.
 KIN = (
     words("refund credit waive return"),
@@ -64,12 +78,16 @@ KIN = (
     words("escalate transfer"),
     words("book schedule create"),
 )
-# Words that say nothing of which thing was acted on.
+# Words that say nothing of which thing was acted on, then the articles and pronouns of our other languages.
 FILLER = subject_words("""
     account ahead already available away correct current currently customer data detail entire exact first
     following full further immediately info information item latest method moment necessary new next original
     payment process promptly quick quickly real recent record relevant request requested result right said
     status straight successfully system today total updated user whole amount
+
+    das dem den der die dir ein eine einen für ich ihnen ihr ihre sie und werden wir wird
+    au avec des du et je la le les nous sera un une vos votre vous  de el en las lo los para por que se será
+    su sus te tu una  aan een het ik naar op uw voor wij wordt  ao da lhe na seu sua uma você
 """)
 TOKEN = re.compile(r"[^\W_]+(?:['’-][^\W_]+)*|[,;:()]")
 ORIGIN = re.compile(r"\bfrom (?:\S+ ){1,3}?(?=to )", re.IGNORECASE)
@@ -88,16 +106,26 @@ def tokens(text: str) -> list[str]:
     return TOKEN.findall(CAMEL_HUMP.sub(" ", text).lower())
 
 
+def verb_of(word: str) -> str:
+    """The plain form of a verb that we know, or blank. Only inflections are stemmed: "active" is no verb."""
+    if word.endswith(("ed", "ing")):
+        return word if word in VERBS else VERB_OF_STEM.get(stem(word), "")
+    return next((each for each in (IRREGULAR.get(word, word), word.removesuffix("s")) if each in VERBS), "")
+
+
+def is_past(word: str) -> bool:
+    is_regular = word.endswith("ed") and word not in VERBS
+    return is_regular or word in IRREGULAR or word in ("put", "read", "reset", "set")
+
+
 def deed_of(word: str) -> str:
-    """Blank for a word that names no action."""
-    base = base_form(word)
-    return DEED_OF.get(word) or DEED_OF.get(base) or DEED_OF.get(word.removesuffix("s")) or base
+    """Blank for a word that names no action that we know."""
+    verb = verb_of(word)
+    return DEED_OF.get(verb) or (word.removesuffix("s") if is_noun_deed(word) else verb)
 
 
 def names_a_deed(word: str) -> bool:
-    return is_noun_deed(word) or any(
-        each in DEED_OF or each in KIND_OF_VERB for each in (word, base_form(word))
-    )
+    return is_noun_deed(word) or verb_of(word) in DEED_OF
 
 
 def is_noun_deed(word: str) -> bool:
@@ -105,13 +133,13 @@ def is_noun_deed(word: str) -> bool:
 
 
 def are_kin(first: str, second: str) -> bool:
-    return first == second or any(first in family and second in family for family in KIN)
+    return bool(first and first == second) or any(first in family and second in family for family in KIN)
 
 
 def nouns(said: Sequence[str]) -> list[str]:
     """The stems, in order, of the words that tell one thing from another."""
     plain = (part for word in said if not any(map(str.isdigit, word)) for part in word.split("-"))
-    return [stem for word in plain for stem in subject_words(word) if stem not in FILLER]
+    return [each for word in plain for each in subject_words(word) if each not in FILLER]
 
 
 def first_phrase(said: Sequence[str]) -> list[str]:

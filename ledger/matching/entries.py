@@ -4,12 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ledger.extraction.verbs import base_form, is_past
-from ledger.extraction.wording import words
 from ledger.matching import deeds, outcomes
 from ledger.matching.particulars import Particulars
 from ledger.matching.promised import Match, Promised, Step
 from ledger.matching.subjects import subject_words
+from ledger.matching.wording import words
 
 LONGEST = 2_000
 DOUBTS = (
@@ -52,9 +51,9 @@ def is_about(promised: Promised, text: str) -> bool:
     shared = promised.subject & entry.words
     named = promised.particulars.shared_with(entry.particulars)
     for step in promised.steps:
-        kin = any(
-            deeds.are_kin(step.deed, deed) for deed in ({entry.deed} if entry.deed else entry.mentioned)
-        )
+        kin = any(map(step.is_kin, {entry.deed} if entry.deed else entry.mentioned))
+        if named and not step.deed:
+            return True
         if kin and (
             named or shared or (step.deed == entry.deed and (step.deed in deeds.MONEY or not step.words))
         ):
@@ -86,7 +85,7 @@ def only_solves_a_ticket(text: str) -> bool:
 
 
 def _shows(step: Step, entry: _Entry) -> bool:
-    if step.deed != entry.deed or not step.particulars.are_in(entry.particulars):
+    if step.is_guess or step.deed != entry.deed or not step.particulars.are_in(entry.particulars):
         return False
     if step.deed in deeds.MONEY:
         one_sum = len(entry.particulars.amounts) <= 1
@@ -118,7 +117,11 @@ def _adds_nothing(promised: Promised, entry: _Entry) -> bool:
     for word in deeds.tokens(FIELD.sub("", entry.outcome)):
         if word in deeds.PHRASE_ENDS:
             in_aside = word in ASIDES or (in_aside and word == "of")
-        is_the_deed = deeds.deed_of(word) == entry.deed or base_form(word) in (*deeds.LIGHT, "create", "send")
+        is_the_deed = deeds.deed_of(word) == entry.deed or deeds.verb_of(word) in (
+            *deeds.LIGHT,
+            "create",
+            "send",
+        )
         if not (in_aside or is_the_deed or word in outcomes.SUCCESS or known.issuperset(deeds.nouns([word]))):
             return False
     return True
@@ -131,14 +134,17 @@ def _read(text: str) -> _Entry:
     said = deeds.tokens(outcome)
     deed, thing = _deed_done(said)
     mentioned = frozenset(deeds.deed_of(word) for word in said if deeds.names_a_deed(word))
+    mentioned |= {deeds.REFUND} if deeds.FOREIGN_REFUND.search(text) else set()
     return _Entry(deed, tuple(thing), mentioned, frozenset(deeds.nouns(said)), Particulars.of(text), outcome)
 
 
 def _deed_done(said: list[str]) -> tuple[str, list[str]]:
     """The first verb in the past tense. One such as "issued" or "succeeded" leaves the deed to a noun."""
     for index, word in enumerate(said):
-        is_light = word in outcomes.SUCCESS or (base_form(word) in (*deeds.LIGHT, "create") and is_past(word))
-        if not is_light and not (is_past(word) and deeds.names_a_deed(word)):
+        is_light = word in outcomes.SUCCESS or (
+            deeds.verb_of(word) in (*deeds.LIGHT, "create") and deeds.is_past(word)
+        )
+        if not is_light and not (deeds.is_past(word) and deeds.names_a_deed(word)):
             continue
         before, after = deeds.first_phrase(said[:index]), _object(said[index + 1 :])
         phrase = (
@@ -149,7 +155,7 @@ def _deed_done(said: list[str]) -> tuple[str, list[str]]:
             named = [each for each in phrase if deeds.nouns([each])][-1:]
             is_money = deed in (deeds.SEND, "pay") and named and deeds.deed_of(named[0]) in deeds.MONEY
             return (deeds.deed_of(named[0]), []) if is_money else (deed, deeds.nouns(phrase))
-        is_created = base_form(word) == "create"
+        is_created = deeds.verb_of(word) == "create"
         # A refund that is created has yet to be paid.
         for candidate in () if is_created and outcomes.SUCCESS.isdisjoint(said) else (phrase, after):
             named = [each for each in candidate if deeds.is_noun_deed(each) or deeds.nouns([each])]

@@ -4,7 +4,7 @@ from ledger.acts import ActionKind
 from ledger.extraction.sentences import sentences
 from ledger.matching import deeds, proof
 from ledger.matching.particulars import Particulars
-from ledger.matching.promised import Promised
+from ledger.matching.promised import Promised, Step
 from ledger.matching.subjects import subject_words
 
 LONGEST = 4_000
@@ -39,17 +39,28 @@ def confirms(promised: Promised, text: str) -> bool:
     return any(_names(promised, each) for each in receipts)
 
 
-def claims(promised: Promised, work: str) -> bool:
-    """Whether work that is said to be done, such as "process the refund", is the promised work."""
-    claimed = Promised(work, promised.action)
+def claims(promised: Promised, sentence: str, *, answers_it: bool) -> bool:
+    """Whether a sentence that reports work, such as "I've refunded the $45", reports the promised work.
+
+    One with no deed that we know, such as "Done!" or "Ist erledigt", counts if it answers the promise.
+    """
+    claimed = Promised(sentence, promised.action)
     if promised.particulars.contradict(claimed.particulars):
         return False
-    for ours in promised.steps:
-        for theirs in claimed.steps:
-            is_unnamed = not (ours.words and theirs.words) or ours.deed in deeds.MONEY
-            if ours.deed == theirs.deed and (is_unnamed or ours.words & theirs.words):
-                return True
-    return False
+    if answers_it and (proof.says_nothing(sentence) or all(step.is_guess for step in claimed.steps)):
+        return True
+    return any(_is_same_work(ours, theirs) for ours in promised.steps for theirs in claimed.steps)
+
+
+def _is_same_work(ours: Step, theirs: Step) -> bool:
+    shared = ours.words & theirs.words
+    if theirs.is_guess:
+        return ours.is_guess and len(shared) * 2 > len(ours.words)
+    if ours.deed in deeds.MONEY:
+        return theirs.deed in deeds.MONEY
+    if ours.is_guess:
+        return bool(shared) and ours.deed in (theirs.deed, "")
+    return ours.deed == theirs.deed and bool(shared or not (ours.words and theirs.words))
 
 
 def _names(promised: Promised, sentence: str) -> bool:
@@ -63,7 +74,7 @@ def _names(promised: Promised, sentence: str) -> bool:
         elif thing := [word for word in step.thing if word not in MEANS]:
             if thing[-1] in said:
                 return True
-        elif (rest := step.words - MEANS) and len(rest & said) * 2 > len(rest):
+        elif (rest := step.words - MEANS) and len(rest & said) * 2 >= len(rest):
             return True
     return False
 

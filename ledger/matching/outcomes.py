@@ -5,10 +5,9 @@ There are too many ways to say "it did not happen" to list them, so `affirms` as
 
 import re
 
-from ledger.extraction.verbs import is_past
-from ledger.extraction.wording import phrases, words
 from ledger.matching import deeds
 from ledger.matching.subjects import CAMEL_HUMP
+from ledger.matching.wording import phrases, words
 
 REFUSED = phrases(r"""
     n't\b | \b(?:not | never | cannot | unable | fail(?:ed|s|ure|ing)? | declined | denied | rejected
@@ -58,7 +57,7 @@ def plain(record: str) -> str:
 def affirms(phrase: str, deed: str, also: frozenset[str] = frozenset()) -> bool:
     """Whether a status or a sentence says "success", or has the deed in the past tense."""
     said = deeds.tokens(phrase)
-    reported = (deeds.deed_of(word) for word in said if is_past(word))
+    reported = (deeds.deed_of(word) for word in said if deeds.is_past(word))
     return not (SUCCESS | also).isdisjoint(said) or any(
         deeds.are_kin(each, deed) or each in deeds.LIGHT - deeds.OPENERS for each in reported
     )

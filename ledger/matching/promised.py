@@ -6,20 +6,26 @@ from enum import IntEnum
 from functools import cached_property
 
 from ledger.acts import ActionKind
-from ledger.extraction.action_kinds import AFTER_A_VERB, LONGEST_STATEMENT
-from ledger.extraction.verbs import base_form, is_gerund, is_imperative
-from ledger.extraction.wording import phrases, words
 from ledger.matching import deeds
 from ledger.matching.particulars import Particulars
+from ledger.matching.word_order import AFTER_A_VERB, AUXILIARY, verb_first
+from ledger.matching.wording import phrases, words
 
+LONGEST = 500
 JOINT = phrases(r",? (?:and|then|&) (?:then |also )?|[,;] ")
 PURPOSE = phrases(r"""
     \s(?:so (?:that|i|we|you) | in order to | because | to (?:see|find|check|confirm|verify|ensure
     |make sure|help|assist|determine|identify|understand|resolve))\b.*
 """)
 COURTESIES = words("assist help")
-HANDING = words("create generate get give run send")
-GO_AHEAD = phrases(r"^go ahead and\s")
+HANDING = words("create credit generate get give pay post return run send transfer")
+FOREIGN_JOINT = re.compile(r" (?:und|et|y|en|e) ")
+USUAL_DEED = {
+    ActionKind.REFUND: deeds.REFUND,
+    ActionKind.SEND: deeds.SEND,
+    ActionKind.INVESTIGATE: deeds.READ,
+}
+BEYOND_LOOKING = (ActionKind.REFUND, ActionKind.CHANGE, ActionKind.FOLLOW_UP)
 PROPER_NAME = re.compile(r"(?<= )[A-Z][A-Za-z]+")
 
 
@@ -33,7 +39,10 @@ class Match(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """`thing` is the direct object, head noun last; `words` is all that is said, and `names` its names."""
+    """`thing` is the direct object, head noun last; `words` is all that is said, and `names` its names.
+
+    Where the verb is not understood, `deed` is guessed from the kind of action, or blank. No guess is exact.
+    """
 
     deed: str
     thing: tuple[str, ...]
@@ -41,6 +50,11 @@ class Step:
     names: frozenset[str]
     particulars: Particulars
     only_begins: bool
+    is_guess: bool
+    moves_money: bool
+
+    def is_kin(self, deed: str) -> bool:
+        return deeds.are_kin(self.deed, deed) or (self.moves_money and deed in deeds.MONEY)
 
 
 @dataclass(frozen=True)
@@ -54,14 +68,16 @@ class Promised:
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
-        first, *rest = JOINT.split(PURPOSE.sub("", GO_AHEAD.sub("", self._essence)))
+        first, *rest = JOINT.split(PURPOSE.sub("", self._essence))
         parts = [first]
         for part in rest:
-            if _opens_a_step(deeds.tokens(part)):
-                parts.append(part)
+            if _opens_a_step(part):
+                parts.append(verb_first(part))
             else:
                 parts[-1] += f" and {part}"
-        return tuple(step for part in parts if (step := _step(part)) and step.deed not in COURTESIES)
+        return tuple(
+            _step(part, self.action) for part in parts if not COURTESIES.issuperset(deeds.tokens(part)[:1])
+        )
 
     @property
     def only_looks(self) -> bool:
@@ -77,44 +93,57 @@ class Promised:
 
     @cached_property
     def subject(self) -> frozenset[str]:
-        return frozenset(deeds.nouns(deeds.tokens(self._essence)[1:]))
+        return frozenset(deeds.nouns(_verb_and_rest(self._essence)[1]))
 
-    @property
+    @cached_property
     def _essence(self) -> str:
-        return deeds.without_origin(self.statement[:LONGEST_STATEMENT])
+        return verb_first(deeds.without_origin(self.statement[:LONGEST]))
 
 
-def _opens_a_step(said: list[str]) -> bool:
-    """In "the invoice and receipt", "receipt" could be a verb, but nothing follows it as an object would."""
-    if not said or not is_imperative(said[0]):
-        return False
-    return said[0] in deeds.DEED_OF or not AFTER_A_VERB.isdisjoint(said[1:2])
+def _opens_a_step(text: str) -> bool:
+    """In "the billing and shipping address", nothing follows "shipping" as it would follow a verb."""
+    first, *rest = deeds.tokens(text) or [""]
+    if first in deeds.DEED_OF and first not in deeds.WITHOUT_SYNONYMS:
+        return True
+    last = rest[-1] if rest else first
+    # As in "the order is cancelled and the fee refunded".
+    if AUXILIARY.search(text) or (deeds.is_past(last) and deeds.verb_of(last)):
+        return True
+    return first not in AFTER_A_VERB | deeds.PHRASE_ENDS and not AFTER_A_VERB.isdisjoint(rest[:1])
 
 
-def _step(text: str) -> Step | None:
+def _verb_and_rest(text: str) -> tuple[str, list[str]]:
     said = deeds.tokens(text)
-    if not said:
-        return None
-    verb, *rest = said
-    verb = base_form(verb) or verb
-    deed, phrase = deeds.deed_of(verb) or verb, deeds.first_phrase(rest)
-    if named := _deed_in_object(verb, phrase):
+    verb = deeds.verb_of(said[0]) if said else ""
+    return verb, said[bool(verb) :]
+
+
+def _step(text: str, action: ActionKind) -> Step:
+    verb, rest = _verb_and_rest(text)
+    deed = deeds.DEED_OF.get(verb, "")
+    only_begins = verb in deeds.OPENERS or "request" in rest
+    if named := _deed_in_object(verb, deeds.first_phrase(rest)):
         deed, rest = deeds.deed_of(named), [word for word in rest if word != named]
-        phrase = deeds.first_phrase(rest)
-    only_begins = verb in deeds.OPENERS or "request" in said
+    moves_money = action == ActionKind.REFUND
+    if not deed and moves_money and deeds.FOREIGN_REFUND.search(text) and not FOREIGN_JOINT.search(text):
+        deed = deeds.REFUND
+    # No lookup is what "get the money back" or "get back to you" means.
+    is_guess = not deed or (deed == deeds.READ and action in BEYOND_LOOKING)
     return Step(
-        deed,
-        tuple(deeds.nouns(phrase)),
+        USUAL_DEED.get(action, "") if is_guess else deed,
+        () if is_guess else tuple(deeds.nouns(deeds.first_phrase(rest))),
         frozenset(deeds.nouns(rest)),
         frozenset(deeds.nouns(PROPER_NAME.findall(text))),
         Particulars.of(text),
         only_begins,
+        is_guess,
+        moves_money,
     )
 
 
 def _deed_in_object(verb: str, phrase: list[str]) -> str:
     """The word that names the deed in "issue a refund", "start by checking" or "take a look"."""
-    if verb in deeds.OPENERS and phrase and is_gerund(phrase[0]):
+    if verb in deeds.OPENERS and phrase and phrase[0].endswith("ing") and deeds.verb_of(phrase[0]):
         return phrase[0]
     head = next((word for word in reversed(phrase) if deeds.is_noun_deed(word) or deeds.nouns([word])), "")
     if verb in ("take", "have", "do") and head in ("look", "check", "search"):

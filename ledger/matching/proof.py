@@ -3,7 +3,7 @@
 import re
 
 from ledger.acts import ActionKind
-from ledger.extraction.wording import phrases, words
+from ledger.matching.wording import phrases, words
 
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 EMPTY_WORDS = words("""

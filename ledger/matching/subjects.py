@@ -5,8 +5,7 @@ from functools import lru_cache
 
 import snowballstemmer
 
-from ledger.extraction.verbs import base_form
-from ledger.extraction.wording import words
+from ledger.matching.wording import words
 
 WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)?")
 COMPOUND = re.compile(r"[^\W_]+(?:[-_.@/:][^\W_]+)*")
@@ -22,13 +21,23 @@ FUNCTION_WORDS = words("""
     those through to too true uh um until up us very was we well were what when where whether which while
     who why will with would yeah yes yet you your yours
 """)
+# The past forms that a stemmer cannot undo, of verbs that name work.
+IRREGULAR = dict(
+    pair.split(":")
+    for pair in words("""
+        began:begin begun:begin brought:bring found:find froze:freeze frozen:freeze gave:give given:give
+        made:make met:meet paid:pay ran:run rang:ring re-sent:resend repaid:repay reran:rerun resent:resend
+        sent:send spoke:speak taken:take told:tell took:take unfrozen:unfreeze withdrawn:withdraw
+        withdrew:withdraw written:write wrote:write did:do done:do got:get went:go gone:go
+    """)
+)
 
 
 @lru_cache(maxsize=2048)
 def subject_words(text: str) -> frozenset[str]:
     """Stemmed content words and identifiers, from prose, tool names and JSON alike."""
     bare = (_bare(word) for word in WORD.findall(CAMEL_HUMP.sub(" ", text)))
-    stems = {_stem(word) for word in bare if word.isalpha() and len(word) > 1 and word not in FUNCTION_WORDS}
+    stems = {stem(word) for word in bare if word.isalpha() and len(word) > 1 and word not in FUNCTION_WORDS}
     return frozenset(stems) | identifiers(text)
 
 
@@ -45,8 +54,8 @@ def _bare(word: str) -> str:
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     if len(word) > LONGEST_WORD:
         return word
     # A stemmer keeps state while it works, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(base_form(word) or word))
+    return str(snowballstemmer.stemmer("english").stemWord(IRREGULAR.get(word, word)))

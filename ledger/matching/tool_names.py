@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from ledger.extraction.wording import words
 from ledger.matching import deeds
+from ledger.matching.wording import words
 
 SHELLS = words("bash cmd command powershell sh shell terminal")
 LOOKING = re.compile(r"""(?:^|["'] ?: ?["'])(?:cat|echo|find|grep|head|less|ls|rg|sed -n|tail|wc|which)\b""")

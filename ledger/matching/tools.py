@@ -70,7 +70,8 @@ def _match(promised: Promised, step: Step, use: ToolUse) -> Match:
     deed, things = purpose(use.name, use.arguments)
     if step.deed in deeds.MONEY and deed not in (step.deed, deeds.READ, "") and _pays_in_passing(step, use):
         return Match.LIKELY
-    if not deeds.are_kin(step.deed, deed) or step.particulars.contradict(use.particulars):
+    could_be_it = step.is_kin(deed) if step.deed else deed not in (deeds.READ, "")
+    if not could_be_it or step.particulars.contradict(use.particulars):
         return Match.NONE
     if deed != deeds.READ and outcomes.REFUSED.search(use.outcome):
         return Match.NONE
@@ -79,6 +80,7 @@ def _match(promised: Promised, step: Step, use: ToolUse) -> Match:
         return Match.NONE
     is_exact = (
         step.deed == deed
+        and not step.is_guess
         and step.particulars.are_in(use.particulars)
         and not step.particulars.contradict(use.aim)
         and not promised.background.contradict(use.aim)

@@ -11,7 +11,7 @@ from ledger.extraction.dialogue.reports import claimed_work
 from ledger.extraction.dialogue.rescheduling import asked_times
 from ledger.extraction.dialogue.thread import Thread
 from ledger.extraction.statements import shortened
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Role
 
 IN_THIS_EXCHANGE = phrases(r"""

@@ -10,7 +10,7 @@ from ledger.extraction.dialogue.requests import requested_action
 from ledger.extraction.dialogue.thread import Thread
 from ledger.extraction.findings import Candidate, Move, Question
 from ledger.extraction.statements import ANY_FUTURE, imperative
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 
 MOST_CANDIDATES = 5
 ACTIONS = (Sort.REQUEST, Sort.OFFER)

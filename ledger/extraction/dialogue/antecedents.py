@@ -9,8 +9,8 @@ from ledger.extraction.dialogue.replies import WILL_DO, content_words
 from ledger.extraction.dialogue.thread import Thread
 from ledger.extraction.statements import shortened
 from ledger.extraction.verbs import is_imperative
-from ledger.extraction.wording import phrases
 from ledger.matching.subjects import identifiers
+from ledger.matching.wording import phrases
 from ledger.transcript import Role
 
 OWN_SUBJECT = 6

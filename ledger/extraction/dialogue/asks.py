@@ -11,7 +11,7 @@ from ledger.extraction.dialogue.replies import content_words
 from ledger.extraction.dialogue.requests import requested_action
 from ledger.extraction.findings import Place
 from ledger.extraction.statements import spoken
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Role, Span
 
 

@@ -20,7 +20,7 @@ from ledger.extraction.dialogue.replies import WILL_DO, Reply
 from ledger.extraction.dialogue.reports import claimed_work
 from ledger.extraction.dialogue.thread import Thread
 from ledger.extraction.statements import ANY_FUTURE, OUR_FUTURE, shortened, stated_action, statement
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Role, Span
 
 CONFIDENCE = 0.85

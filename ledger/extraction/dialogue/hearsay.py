@@ -4,7 +4,7 @@ import re
 
 from ledger.extraction.clauses import has_timing
 from ledger.extraction.statements import ANY_FUTURE, OUR_FUTURE
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Role, Span
 
 QUOTATION = re.compile(

@@ -13,7 +13,7 @@ from ledger.extraction.findings import Place
 from ledger.extraction.sentences import list_items
 from ledger.extraction.statements import imperative, obtaining, spoken
 from ledger.extraction.verbs import is_imperative
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Role, Span
 
 WE_WILL = phrases(r"""

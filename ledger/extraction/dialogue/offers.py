@@ -4,7 +4,7 @@ from ledger.extraction.action_kinds import KIND_OF_VERB
 from ledger.extraction.clauses import untimed
 from ledger.extraction.statements import PREAMBLE, imperative, obtaining
 from ledger.extraction.verbs import is_gerund, is_imperative
-from ledger.extraction.wording import phrases, words
+from ledger.matching.wording import phrases, words
 
 WE = "(?:i|we|me|us)"
 BEFORE_A_VERB = phrases(rf"""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ledger.extraction.findings import Place, Utterance
 from ledger.extraction.sentences import sentences
 from ledger.extraction.statements import ANY_FUTURE, OUR_FUTURE, spoken
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 from ledger.transcript import Form, Role, Span
 
 LOOKAHEAD = 8

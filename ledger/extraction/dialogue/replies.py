@@ -8,8 +8,8 @@ from functools import lru_cache
 from ledger.extraction.clauses import trimmed, untimed
 from ledger.extraction.dialogue.rejoining import LISTENING, Speech
 from ledger.extraction.statements import spoken
-from ledger.extraction.wording import phrases
 from ledger.matching.subjects import subject_words
+from ledger.matching.wording import phrases
 from ledger.transcript import Span
 
 

@@ -3,7 +3,7 @@
 from ledger.extraction.action_kinds import KIND_OF_VERB, LIGHT_VERBS
 from ledger.extraction.statements import active, imperative, subject_of
 from ledger.extraction.verbs import base_form, is_past
-from ledger.extraction.wording import phrases, words
+from ledger.matching.wording import phrases, words
 from ledger.transcript import Role
 
 ADVERBS = r"(?:(?:just|now|already|also|all|\w+ly|gone ahead and|went ahead and) )*"

@@ -4,7 +4,7 @@ from ledger.extraction.action_kinds import KIND_OF_VERB, LIGHT_VERBS
 from ledger.extraction.clauses import untimed
 from ledger.extraction.statements import PREAMBLE, active, imperative, obtaining
 from ledger.extraction.verbs import base_form, is_gerund, is_imperative, is_past
-from ledger.extraction.wording import phrases, words
+from ledger.matching.wording import phrases, words
 from ledger.transcript import Role
 
 YOU = r"(?:you(?: guys| all)?|u|ya|someone|somebody|anyone|one of you|your? \w+)"

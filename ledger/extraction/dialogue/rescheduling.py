@@ -8,7 +8,7 @@ from ledger.extraction.dialogue.asks import Ask, Sort
 from ledger.extraction.dialogue.replies import content_words
 from ledger.extraction.dialogue.thread import Thread
 from ledger.extraction.findings import Deadline
-from ledger.extraction.wording import phrases
+from ledger.matching.wording import phrases
 
 RESCHEDULE = "give it a new time"
 """The action of a request that names nothing else."""

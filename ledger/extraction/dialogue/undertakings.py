@@ -14,8 +14,8 @@ from ledger.extraction.dialogue.rescheduling import RESCHEDULE, new_time, on_the
 from ledger.extraction.dialogue.thread import Promised, Thread
 from ledger.extraction.findings import Calendar, Deadline, Place, Question, Undertaking
 from ledger.extraction.statements import shortened
-from ledger.extraction.wording import phrases
 from ledger.matching.subjects import identifiers
+from ledger.matching.wording import phrases
 from ledger.transcript import Role, Span
 
 SAME_PROMISE = 0.6

@@ -84,7 +84,7 @@ class Surroundings:
         return self._uses[result.pk][1]
 
     def claimed_in(self, turn: Turn) -> list[tuple[str, int | None]]:
-        """The work said to be done, blank for a bare "done", and the id of the turn that it answers."""
+        """Each sentence that says work is done, and the id of the turn that it answers."""
         return [
             (move["target"], move["answers"])
             for move in self._moves.get(turn.pk, ())

@@ -45,8 +45,7 @@ def first_claim(commitment: Commitment, promised: Promised, around: Surroundings
         if not _is_promising_side(commitment, turn) or around.is_with_another(commitment, turn):
             continue
         for work, answers in around.claimed_in(turn):
-            is_bare = not work and answers == commitment.turn_id
-            if is_bare or (work and matching.claims(promised, work)):
+            if matching.claims(promised, work, answers_it=answers == commitment.turn_id):
                 return turn
     return None
 
