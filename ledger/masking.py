@@ -11,12 +11,30 @@ from typing import Self
 from ledger.crm import names
 from ledger.crm.addresses import national_number
 from ledger.crm.card import Card
+from ledger.matching import wording
 
 BLOCK = "█"
 WORD = re.compile(r"[^\W_]+")
 # Scripts from here on are written without spaces, so their names have no edges to look for.
 UNSPACED = "\u2e80"
 LETTER = r"[^\W_\u2e80-\U0010ffff]"
+# Names that are everyday words, then what mailboxes and guests are called. A dictionary would spare "peter"
+# and "smith" too, and it is better to mask a rare word than to leave a name.
+EVERYDAY_WORDS = wording.words("""
+    amber an angel art august autumn baker ball bank banks bath bell berry best bill bird black block bond
+    booth branch bridge bridges bright brown buck burns bush can carry case cash chance charity chase cherry
+    chip church clay clear cook cross crystal dash date dawn day deep diamond do down drew early fair faith
+    fall fee field fields fish flowers forest frank free fresh friend frost gates gift glass gold golden good
+    grace grant gray green grey guy hall hand handy hay he head hill honey hook hope house hung hunt job joy
+    just key king kit lane law link little long love low lucky major man march mark marks max may miles mills
+    min moon more new north page park parks pat patience penny pin ping pink power powers press price rain ray
+    read red rice rich ring river rob rock rose royal rush sharp short silver skip sky small smart snow so son
+    song soon spring stone storm story street strong sue summer sun sunny swift to trace true wall ward waters
+    way weeks wells west white will win winter wise wood woods worth young
+
+    account accounts admin agent billing client company customer desk group guest help info mail manager
+    office orders sales service services shop store support team test user visitor
+""")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,12 +81,11 @@ def full_name_terms(name: str) -> list[Term]:
 
 
 def name_part_terms(name: str) -> list[Term]:
-    """A name that is also a word, such as Will or Rose, counts only with its capital."""
-    from lemminflect import getAllLemmas  # Slow to import.
-
+    """A name that is also an everyday word, such as Will or Rose, counts only with its capital."""
     parts = {word for words in _spellings(name) for word in words if len(word) > 1 and word.isalpha()}
     patterns = {
-        part: f"(?-i:{part.capitalize()}|{part.upper()})" if getAllLemmas(part) else part for part in parts
+        part: f"(?-i:{part.capitalize()}|{part.upper()})" if part in EVERYDAY_WORDS else part
+        for part in parts
     }
     return [Term(_whole(pattern, part), _needle(part)) for part, pattern in patterns.items()]
 

@@ -9,6 +9,9 @@ from ledger.crm.card import Card
     [
         ("Chloé Marchand", "MARCHAND, Chloe or chloé_marchand.pdf", "███████████████ or ██████████████.pdf"),
         ("Will Stone", "Will will fetch a stone, Mr Stone.", "████ will fetch a stone, Mr █████."),
+        ("Rose Gonzalez", "rose by 5%, says gonzalez to ROSE", "rose by 5%, says ████████ to ████"),
+        ("Mark Bill", "Mark, mark the bill for Mr Bill", "████, mark the bill for Mr ████"),
+        ("Peter Smith", "hi peter, or is it mr smith", "hi █████, or is it mr █████"),
         ("Ann Lee", "Annual leeway for Ann's team", "Annual leeway for ███'s team"),
         ("Sean O'Brien (Acme)", "Sean O’Brien of Acme", "████████████ of Acme"),
         ("山田太郎", "これは山田太郎さんです", "これは████さんです"),
