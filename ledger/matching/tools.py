@@ -70,8 +70,8 @@ def _match(promised: Promised, step: Step, use: ToolUse) -> Match:
     deed, things = purpose(use.name, use.arguments)
     if step.deed in deeds.MONEY and deed not in (step.deed, deeds.READ, "") and _pays_in_passing(step, use):
         return Match.LIKELY
-    could_be_it = step.is_kin(deed) if step.deed else deed not in (deeds.READ, "")
-    if not could_be_it or step.particulars.contradict(use.particulars):
+    is_named = deed not in (deeds.READ, "") and step.particulars.shared_with(use.particulars)
+    if not (step.is_kin(deed) if step.deed else is_named) or step.particulars.contradict(use.particulars):
         return Match.NONE
     if deed != deeds.READ and outcomes.REFUSED.search(use.outcome):
         return Match.NONE
