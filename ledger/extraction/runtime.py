@@ -34,7 +34,7 @@ def load_tokenizer(path: Path) -> Any:
         tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # The library has no narrower base class.
         raise ClassifierError(f"Cannot load the model in {path.parent}: {error}") from error
-    # From tokenizers 1.0 a tokenizer is compiled before use; transformers, for training, holds it below 1.0.
+    # From tokenizers 1.0 a tokenizer is compiled before use.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 

@@ -40,7 +40,7 @@ def test_the_hosted_model_decides_and_its_cost_is_printed_and_stored(cockpit, se
     (request,) = server.requests
     assert request.body["model"] == "claude-haiku-4-5"
     assert KEY in str(request.headers)
-    assert cockpit.quotes() == ["I'll be happy to help"]
+    assert cockpit.quotes() == ["I'll be happy to help."]
     assert stored(cockpit, "SELECT input_tokens, output_tokens, cost FROM ledger_modeluse") == [
         (400, 50, 0.00065)
     ]

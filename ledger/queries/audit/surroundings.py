@@ -9,8 +9,7 @@ from operator import attrgetter, or_
 from django.db.models import F, Q
 
 from ledger.acts import ActionKind, Kind
-from ledger.extraction import proof
-from ledger.extraction.matching import Promised, ToolUse
+from ledger.matching import Promised, ToolUse, proof
 from ledger.mentions import counterparty_keys, names_of
 from ledger.models import Commitment, Conversation, Finding, LogEntry, Mention, Turn
 from ledger.queries.audit import reach
@@ -85,7 +84,7 @@ class Surroundings:
         return self._uses[result.pk][1]
 
     def claimed_in(self, turn: Turn) -> list[tuple[str, int | None]]:
-        """The work said to be done, blank for a bare "done", and the id of the turn that it answers."""
+        """Each sentence that says work is done, and the id of the turn that it answers."""
         return [
             (move["target"], move["answers"])
             for move in self._moves.get(turn.pk, ())

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from ledger import matching
 from ledger.acts import ActionKind, Kind
-from ledger.extraction import matching
-from ledger.extraction.matching import Match, Promised
+from ledger.matching import Match, Promised
 from ledger.models import Commitment, Turn
 from ledger.queries.audit.surroundings import Surroundings
 from ledger.transcript import Form
@@ -45,8 +45,7 @@ def first_claim(commitment: Commitment, promised: Promised, around: Surroundings
         if not _is_promising_side(commitment, turn) or around.is_with_another(commitment, turn):
             continue
         for work, answers in around.claimed_in(turn):
-            is_bare = not work and answers == commitment.turn_id
-            if is_bare or (work and matching.claims(promised, work)):
+            if matching.claims(promised, work, answers_it=answers == commitment.turn_id):
                 return turn
     return None
 

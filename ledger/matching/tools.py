@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ledger.extraction.matching import deeds, outcomes
-from ledger.extraction.matching.particulars import Particulars
-from ledger.extraction.matching.promised import Match, Promised, Step
-from ledger.extraction.matching.tool_names import purpose
-from ledger.extraction.subjects import subject_words
+from ledger.matching import deeds, outcomes
+from ledger.matching.particulars import Particulars
+from ledger.matching.promised import Match, Promised, Step
+from ledger.matching.subjects import subject_words
+from ledger.matching.tool_names import purpose
 
 LONGEST = 8_000
 STRUCTURED = re.compile(r"\s*[{\[]")
@@ -70,7 +70,8 @@ def _match(promised: Promised, step: Step, use: ToolUse) -> Match:
     deed, things = purpose(use.name, use.arguments)
     if step.deed in deeds.MONEY and deed not in (step.deed, deeds.READ, "") and _pays_in_passing(step, use):
         return Match.LIKELY
-    if not deeds.are_kin(step.deed, deed) or step.particulars.contradict(use.particulars):
+    is_named = deed not in (deeds.READ, "") and step.particulars.shared_with(use.particulars)
+    if not (step.is_kin(deed) if step.deed else is_named) or step.particulars.contradict(use.particulars):
         return Match.NONE
     if deed != deeds.READ and outcomes.REFUSED.search(use.outcome):
         return Match.NONE
@@ -79,6 +80,7 @@ def _match(promised: Promised, step: Step, use: ToolUse) -> Match:
         return Match.NONE
     is_exact = (
         step.deed == deed
+        and not step.is_guess
         and step.particulars.are_in(use.particulars)
         and not step.particulars.contradict(use.aim)
         and not promised.background.contradict(use.aim)
