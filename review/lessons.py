@@ -67,7 +67,9 @@ def _marks(turn: LabelledTurn, clauses: list[Clause]) -> Iterator[Mark]:
         pointed_at = [span for span in free if selected and span.overlaps(selected)]
         if spans := pointed_at or list(free):
             tag = TAGS[act.kind or Kind.PROMISE]
-            likeliest = max(spans, key=lambda span: (WORDED.get(free[span].stance) is tag, free[span].confidence))
+            likeliest = max(
+                spans, key=lambda span: (WORDED.get(free[span].stance) is tag, free[span].confidence)
+            )
             yield Mark(tag, free.pop(likeliest).sentence)
     for span, clause in free.items():
         if clause.stance in WORDED and clause.confidence > SURE:

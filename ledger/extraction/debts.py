@@ -43,7 +43,9 @@ class Debts:
 
     def _owed(self, matter: Matter) -> float:
         promises = (each for each in matter.words if each.stance in (Stance.PROMISE, Stance.ASSENT))
-        claimed = (each for each in promises if each.settled > each.owed and self._is_only_claimed(each, matter))
+        claimed = (
+            each for each in promises if each.settled > each.owed and self._is_only_claimed(each, matter)
+        )
         return max([matter.owed, *(round(each.owed + each.settled, 4) for each in claimed)])
 
     def _is_only_claimed(self, promise: Clause, matter: Matter) -> bool:

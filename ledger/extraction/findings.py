@@ -89,8 +89,8 @@ class Undertaking:
     and `addressee` a turn by the person promised to.
 
     A debt is listed under one turn, and its other turns, earlier or later, `restate` that one. `worded_as` is
-    what the sentence is on its own: "let me check" is worded as an intent, and is a promise if no answer came.
-    That is `tentative` until the conversation has stopped.
+    what the sentence is on its own: "let me check" is worded as an intent, and is a promise if no answer
+    came. That is `tentative` until the conversation has stopped.
     """
 
     kind: Kind
@@ -144,8 +144,8 @@ class Correction:
 class Reading:
     """All that was read in one turn. `score` is its best confidence of a commitment, even below the floor.
 
-    `settled` undertakings leave nothing to record: they were carried out, withdrawn or routine. A turn with an
-    `unread_language` was not read. The first turn carries the conversation's `usage`.
+    `settled` undertakings leave nothing to record: they were carried out, withdrawn or routine. A turn with
+    an `unread_language` was not read. The first turn carries the conversation's `usage`.
     """
 
     classified: bool = False

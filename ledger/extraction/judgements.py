@@ -1,7 +1,7 @@
 """What a model decides about a conversation, clause by clause. The pipeline makes readings of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Protocol, runtime_checkable
 
@@ -97,7 +97,7 @@ class Judgement:
     """The clauses of one conversation, in order."""
 
     clauses: tuple[Clause, ...]
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
 
 
 @runtime_checkable

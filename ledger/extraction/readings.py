@@ -93,7 +93,7 @@ class Readings:
                 yield Question(Reason.REPAIR_TARGET_AMBIGUOUS, clause.sentence, olds, change.field, new)
 
     def _plain_moves(self, index: int, known: list[Move]) -> list[Move]:
-        """Each request for action and each claim, and of the other plain acts the first that is not told yet."""
+        """Each request for action, each claim, and the first of each other plain act."""
         moves: list[Move] = []
         for clause in self._clauses[index]:
             if clause.stance in PROPOSING or Plain.HANDS_OFF in clause.plain:

@@ -74,7 +74,7 @@ def is_time_of_day(words: str) -> bool:
 
 
 def said_again(new: Deadline | None, old: Deadline | None, said_at: datetime | None) -> Deadline | None:
-    """A repetition's deadline. It is the old one unless it really moves, and "4pm" keeps the old one's day."""
+    """A repetition's deadline is the old one unless it really moves. "4pm" keeps the old one's day."""
     if not (new and new.due_at and old and old.due_at):
         return new
     due_at = new.due_at

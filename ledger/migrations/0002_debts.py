@@ -4,34 +4,37 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('ledger', '0001_initial'),
+        ("ledger", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='commitment',
-            name='owes',
-            field=models.CharField(blank=True, choices=[('reply', 'Reply'), ('deed', 'Deed')], max_length=8),
+            model_name="commitment",
+            name="owes",
+            field=models.CharField(blank=True, choices=[("reply", "Reply"), ("deed", "Deed")], max_length=8),
         ),
         migrations.AddField(
-            model_name='commitment',
-            name='waits',
+            model_name="commitment",
+            name="waits",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='conversation',
-            name='active_until',
+            model_name="conversation",
+            name="active_until",
             field=models.DateTimeField(db_index=True, null=True),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='unread_language',
+            model_name="finding",
+            name="unread_language",
             field=models.CharField(blank=True, max_length=8),
         ),
         migrations.AddIndex(
-            model_name='finding',
-            index=models.Index(condition=models.Q(('unread_language', ''), _negated=True), fields=['turn'], name='finding_unread'),
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("unread_language", ""), _negated=True),
+                fields=["turn"],
+                name="finding_unread",
+            ),
         ),
     ]

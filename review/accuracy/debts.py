@@ -86,12 +86,18 @@ def score_all(scripts: Sequence[Script], read: Read) -> list[Scored]:
 
 
 def score(script: Script, readings: Sequence[Reading]) -> Scored:
-    """A row lists a debt if it stands in any turn of it. A promise that names no action counts neither way."""
+    """A row may stand in any turn of its debt. A promise that names no action counts neither way."""
     ours = [line.speaker[0] in "AB" for line in script.lines]
     marks = defaultdict(list)
     for turn, mark in script.marks(Tag.PROMISE, Tag.INTENT, Tag.OFFER, Tag.YES):
         marks[turn] += [mark] if ours[turn] else []
-    stating = {n: mark for _, mark in reversed(script.marks(*Tag)) if mark.words for n in mark.numbers if mark.tag is not Tag.NEW}
+    stating = {
+        n: mark
+        for _, mark in reversed(script.marks(*Tag))
+        if mark.words
+        for n in mark.numbers
+        if mark.tag is not Tag.NEW
+    }
     offered = {n for turn, mark in script.marks(Tag.OFFER) if not ours[turn] for n in mark.numbers}
     said = {number for own in marks.values() for mark in own for number in mark.numbers}
     scored = Scored(script, readings, missed=(script.debts() & said) - offered)
@@ -121,4 +127,6 @@ def _qualities(name: str, scored: list[Scored]) -> Iterator[Figure]:
     yield Figure(f"Right among rows of confidence {SURE} and above, {name}", sum(sure), len(sure))
     yield Figure(f"Right among rows below {SURE}, {name}", sum(unsure), len(unsure))
     yield Figure(f"Statements in the conversation's own words, {name}", verbatim, len(rows), at_least=1)
-    yield Figure(f"Clarifications and false repairs per conversation, {name}", bothers, len(scored), at_most=0.05)
+    yield Figure(
+        f"Clarifications and false repairs per conversation, {name}", bothers, len(scored), at_most=0.05
+    )

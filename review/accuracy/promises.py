@@ -26,6 +26,10 @@ def figures(examples: Sequence[Example], read: Read) -> Iterator[Figure]:
     right, promises = sum(found[Label.PROMISE]), len(found[Label.PROMISE])
     yield Figure("Promise precision", right, sum(map(sum, found.values())), at_least=0.8)
     yield Figure("Promise recall", right, promises, at_least=0.8)
-    yield Figure("Intents taken for promises", sum(found[Label.INTENT]), len(found[Label.INTENT]), at_most=0.2)
+    yield Figure(
+        "Intents taken for promises", sum(found[Label.INTENT]), len(found[Label.INTENT]), at_most=0.2
+    )
     yield Figure("Promises kept by the pre-filter", sum(studied[Label.PROMISE]), promises, at_least=0.97)
-    yield Figure("Ordinary sentences passed by the pre-filter", sum(studied[Label.NONE]), len(studied[Label.NONE]))
+    yield Figure(
+        "Ordinary sentences passed by the pre-filter", sum(studied[Label.NONE]), len(studied[Label.NONE])
+    )

@@ -33,7 +33,7 @@ def of_checkout(checkout: Path) -> Read:
     """It runs in the checkout's own `.venv`."""
 
     def read_there(conversations: Conversations) -> list[list[Reading]]:
-        answer = subprocess.run(  # noqa: S603
+        answer = subprocess.run(
             [checkout.absolute() / ".venv" / "bin" / "python", "-c", IN_THE_CHECKOUT],
             input=TypeAdapter(list[list[Utterance]]).dump_json(list(map(list, conversations))),
             stdout=subprocess.PIPE,

@@ -40,5 +40,7 @@ def _is_wholly_right(case: Row, readings: Sequence[Reading]) -> bool:
         for turn, reading in zip(ids, readings, strict=True)
         for each in reading.corrections
     ]
-    asked = [turn for turn, reading in zip(ids, readings, strict=True) for each in reading.questions if each.new]
+    asked = [
+        turn for turn, reading in zip(ids, readings, strict=True) for each in reading.questions if each.new
+    ]
     return (repairs, asked) == (case["repairs"], case.get("repair_questions", []))

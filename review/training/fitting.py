@@ -55,7 +55,9 @@ class Descent:
 
 
 @torch.no_grad()
-def lower_states(network: Network, lessons: Iterable[Lesson], known: Container[tuple[int, ...]] = ()) -> Lower:
+def lower_states(
+    network: Network, lessons: Iterable[Lesson], known: Container[tuple[int, ...]] = ()
+) -> Lower:
     """The lower layers are frozen, so each sentence goes through them once."""
     distinct = list({tokens.ids for lesson in lessons for tokens in lesson.tokens if tokens.ids not in known})
     lower = {}

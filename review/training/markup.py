@@ -23,7 +23,9 @@ CODE = re.compile(r"(?P<tag>[a-z]+)(?P<numbers>\d+(?:,\d+)*)?(?P<words>(?: [a-z]
 SECONDS = {"m": 60, "h": 3600, "d": 86400}
 KINDS = dict(zip(("tell", "send", "look", "refund", "change", "other"), ActionKind, strict=True))
 FLAGS = ("deed", "reply", "wait")
-ROLES = dict(zip("ABCUNT", map(Role, "agent assistant customer unknown agent tool".split()), strict=True))
+ROLES = dict(
+    zip("ABCUNT", map(Role, ["agent", "assistant", "customer", "unknown", "agent", "tool"]), strict=True)
+)
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 
@@ -80,7 +82,7 @@ class Mark:
 
 @dataclass(frozen=True, slots=True)
 class Line:
-    """A turn. `pause` is the seconds since the turn before. One that is not `labelled` is there as context."""
+    """A turn. `pause` is the seconds since the turn before. One that is not `labelled` is context."""
 
     speaker: str
     text: str

@@ -1,6 +1,6 @@
 """All the labelled text, and the split that each conversation belongs to.
 
-The written test conversations are not here: they are the cases of `review.accuracy`, and training never reads them.
+The written test conversations are the cases of `review.accuracy`, which training never reads.
 """
 
 from collections import Counter

@@ -17,9 +17,19 @@ from review.training.markup import Detail, Line, Mark, Script, mark_of
 LABELS = Path(__file__).parent / "labels" / "conversations"
 IRC_LINE = re.compile(r"\S+ (?P<day>\S+) \[(?P<time>[\d:]+)\] <(?P<nick>[^>]+)> (?P<text>.*\S)")
 IRC_TURNS = 60
-STRIPE_STAFF = (
-    "karllekko w1zeman1p hmunoz timebox koopajah hpar turbotime wsw InternetJones paly mattwc".split()
-)
+STRIPE_STAFF = [
+    "karllekko",
+    "w1zeman1p",
+    "hmunoz",
+    "timebox",
+    "koopajah",
+    "hpar",
+    "turbotime",
+    "wsw",
+    "InternetJones",
+    "paly",
+    "mattwc",
+]
 LETTERS = {"agent": "A", "system": "A", "assistant": "B", "customer": "C", "user": "C", "tool": "T"}
 
 Said = tuple[str, str, str, datetime | None]

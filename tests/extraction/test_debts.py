@@ -8,7 +8,9 @@ from tests.extraction.marked import last, readings
 
 REQUEST = "C q: Could you {ask1 send|send me the report} by Friday?"
 OFFER = "A q: Shall I {offer1 refund|refund the $45}?"
-TWO_OFFERS = "A q: Shall I {offer1 other|send a new kettle}? Or would you prefer {offer2 refund|a full refund}?"
+TWO_OFFERS = (
+    "A q: Shall I {offer1 other|send a new kettle}? Or would you prefer {offer2 refund|a full refund}?"
+)
 TWO_PROBLEMS = "C r: {ask1 look|The portal is down}. Also {ask2 refund|I was charged twice}."
 CALL = "A: I'll {p1 tell|give you a call} {old1|at 3pm on Friday}."
 
@@ -25,7 +27,9 @@ class TestOneRowADebt:
         assert [found[turn].undertakings[0].restates.turn for turn in (0, 2)] == [1, 1]
 
     def test_a_restatement_that_adds_a_date_sets_the_deadline(self):
-        ((_, debt),) = debts(readings("A: I'll {p1 send|send the quote}.", "A: {p1 send|You'll have it} by Friday."))
+        ((_, debt),) = debts(
+            readings("A: I'll {p1 send|send the quote}.", "A: {p1 send|You'll have it} by Friday.")
+        )
 
         assert due(debt) == "Fri 23:59"
 
@@ -50,14 +54,18 @@ class TestOneRowADebt:
         assert [(each.action, each.owes) for _, each in debts(found)] == [(ActionKind.REFUND, Owes.DEED)]
 
     def test_words_that_say_little_give_way_to_those_that_say_what_is_owed(self):
-        found = readings("A: so I'll {p1 send|send you}", "C k: mm-hm", "A: {p1 send|the final bill} by friday")
+        found = readings(
+            "A: so I'll {p1 send|send you}", "C k: mm-hm", "A: {p1 send|the final bill} by friday"
+        )
 
         assert [(turn, each.statement, due(each)) for turn, each in debts(found)] == [
             (0, "the final bill", "Fri 23:59")
         ]
 
     def test_a_debt_can_wait_on_the_customer(self):
-        ((_, debt),) = debts(readings("A: {if|Once you mail the receipt} we'll {p1 other wait|reissue the card}."))
+        ((_, debt),) = debts(
+            readings("A: {if|Once you mail the receipt} we'll {p1 other wait|reissue the card}.")
+        )
 
         assert (debt.waits, debt.condition) == (True, "Once you mail the receipt")
 
@@ -71,7 +79,10 @@ class TestSeveralDebts:
             ("I'll {p1 refund|refund it} tomorrow and {p2 other|send a lamp} on Friday.", ["Wed", "Fri"]),
             ("Tomorrow I'll {p1 refund|refund it}, then {p2 other|send a lamp} on Friday.", ["Wed", "Fri"]),
             (r"Tomorrow we will:\n- {p1 refund|refund it}\n- {p2 other|send a lamp}", ["Wed", "Wed"]),
-            (r"We will:\n1. {p1 refund|refund it} today\n2. {p2 other|send a lamp} on Friday", ["Tue", "Fri"]),
+            (
+                r"We will:\n1. {p1 refund|refund it} today\n2. {p2 other|send a lamp} on Friday",
+                ["Tue", "Fri"],
+            ),
         ],
     )
     def test_each_has_its_own_deadline_or_the_shared_one(self, text, days):
@@ -103,7 +114,9 @@ class TestWhatTheExchangeSettles:
         assert owed(readings("A: I'll {p1 other|send a new one}.", "C: {no1|No need, I found it.}")) == []
 
     def test_a_hedge_is_an_intent(self):
-        assert [each.kind for each in last("A: I'll try to {h look|look at it}.").undertakings] == [Kind.INTENT]
+        assert [each.kind for each in last("A: I'll try to {h look|look at it}.").undertakings] == [
+            Kind.INTENT
+        ]
 
     @pytest.mark.parametrize(
         ("rows", "stays"),
@@ -137,11 +150,17 @@ class TestYes:
     def test_an_offer_alone_is_no_debt(self):
         assert owed(readings(OFFER)) == []
 
-    @pytest.mark.parametrize(("reply", "day"), [("{yes1|Will do.}", "Fri"), ("{yes1|Sure}, by Thursday.", "Thu")])
+    @pytest.mark.parametrize(
+        ("reply", "day"), [("{yes1|Will do.}", "Fri"), ("{yes1|Sure}, by Thursday.", "Thu")]
+    )
     def test_an_accepted_request_gives_the_statement_and_the_deadline(self, reply, day):
         (promise,) = last(REQUEST, f"A: {reply}").undertakings
 
-        assert (promise.statement, promise.drawn_from.turn, due(promise)[:3]) == ("send me the report", 0, day)
+        assert (promise.statement, promise.drawn_from.turn, due(promise)[:3]) == (
+            "send me the report",
+            0,
+            day,
+        )
 
     def test_after_two_offers_it_asks_with_the_latest_first(self):
         found = last(TWO_OFFERS, "C: {which1,2|Yes please.}")
@@ -151,7 +170,10 @@ class TestYes:
         assert [each.text for each in question.candidates] == ["a full refund", "send a new kettle"]
 
     def test_yes_to_both_is_two_debts(self):
-        assert owed(readings(TWO_OFFERS, "C: {yes1,2|Yes to both.}")) == ["send a new kettle", "a full refund"]
+        assert owed(readings(TWO_OFFERS, "C: {yes1,2|Yes to both.}")) == [
+            "send a new kettle",
+            "a full refund",
+        ]
 
     def test_a_vague_promise_is_recorded_and_asked_about(self):
         found = last(TWO_PROBLEMS, "A: {which1,2|I'll take care of it.}")
@@ -191,5 +213,9 @@ class TestCorrections:
         found = last("C: Talk on {old1|4 June}, dinner on {old2|9 June}.", "C: Oops, {new1,2 date|12 June}.")
 
         (question,) = found.questions
-        assert (question.reason, question.new, found.corrections) == (Reason.REPAIR_TARGET_AMBIGUOUS, "12 June", ())
+        assert (question.reason, question.new, found.corrections) == (
+            Reason.REPAIR_TARGET_AMBIGUOUS,
+            "12 June",
+            (),
+        )
         assert [each.text for each in question.candidates] == ["4 June", "9 June"]

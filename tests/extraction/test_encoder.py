@@ -95,7 +95,9 @@ class TestDebts:
 
 
 class TestKindOfAction:
-    @pytest.mark.parametrize("words", ["send you 500 CHF", "send you the full amount back", "send your password"])
+    @pytest.mark.parametrize(
+        "words", ["send you 500 CHF", "send you the full amount back", "send your password"]
+    )
     def test_what_moves_money_or_access_is_risky_whatever_the_verb(self, words):
         (found,) = last(f"Dana: I'll {words} tomorrow.").undertakings
 

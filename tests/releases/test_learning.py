@@ -20,8 +20,12 @@ TRAIN = labelled("call", HELLO, promised(f"Dana: Sorry for the wait. {CALL} Take
 
 
 def lessons(material):
-    lines = ((split, line) for split, scripts in material.scripts.items() for s in scripts for line in s.lines)
-    return {(split, line.text[:11], *((m.tag, m.span.of(line.text)) for m in line.marks)) for split, line in lines}
+    lines = (
+        (split, line) for split, scripts in material.scripts.items() for s in scripts for line in s.lines
+    )
+    return {
+        (split, line.text[:11], *((m.tag, m.span.of(line.text)) for m in line.marks)) for split, line in lines
+    }
 
 
 def test_a_turns_label_goes_to_its_sentence_and_the_test_split_stays_out(tmp_path):

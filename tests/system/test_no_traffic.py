@@ -1,4 +1,4 @@
-"""With nothing configured the product contacts no one. It runs here without a network, so nothing could leave."""
+"""With nothing configured the product contacts no one. It runs here without a network to leave by."""
 
 import re
 import shutil

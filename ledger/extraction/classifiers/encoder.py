@@ -44,7 +44,7 @@ class EncoderClassifier:
 
 @lru_cache(maxsize=1024)
 def action_kind(statement: str) -> ActionKind:
-    """The kind of a statement that stands alone, such as one that a person typed. The riskiest part counts."""
+    """The kind of a statement on its own, such as one that a person typed. The riskiest part counts."""
     if len(statement) > LONGEST_STATEMENT:
         return ActionKind.OTHER
     (judgement,) = EncoderClassifier()._judge([[Utterance(statement, "", Role.AGENT)]], prefiltered=False)

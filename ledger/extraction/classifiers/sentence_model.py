@@ -1,4 +1,4 @@
-"""A team's own sentence model: `model.onnx` takes token ids, and gives the chances of none, intent and promise."""
+"""A team's own sentence model: `model.onnx` takes token ids, and scores none, intent and promise."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -99,7 +99,7 @@ def _clause(piece: Piece, logits: Logits, row: int) -> Clause:
         STANCES[stances.argmax()] is Stance.NONE and confidence > WORTH_A_STANCE
     )
     actions = softmax(logits.action[row])
-    action = ACTIONS[(actions * (IS_RISKY == (actions[IS_RISKY].sum() > RISK))).argmax()]
+    action = ACTIONS[(actions * ((actions[IS_RISKY].sum() > RISK) == IS_RISKY)).argmax()]
     words = best_run(conditions := tags[:, Tag.CONDITION])
     return replace(
         clause,
