@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 from django.core.management import CommandError
 
-from ledger.extraction.classifiers.encoder import MODEL_FILE, SHIPPED, TOKENIZER_FILE
-from ledger.models import CandidatePolicy
+from ledger.extraction.classifiers.sentence_model import MODEL_FILE
+from ledger.extraction.model.graphs import SHIPPED, TOKENIZER_FILE
+from ledger.models import CandidatePolicy, Commitment
 from tests.releases.making import ROADMAP, SOUND, dataset, say
 
 
@@ -47,3 +50,25 @@ def test_a_folder_without_a_working_model_is_refused(run, tmp_path):
     with pytest.raises(CommandError, match="Cannot load the model"):
         run("policy", "add", "--model", tmp_path)
     assert not CandidatePolicy.objects.exists()
+
+
+def test_a_sentence_model_scores_the_promises_and_the_shipped_model_does_the_rest(run, tmp_path):
+    onnx = pytest.importorskip("onnx", reason="needs the train extra")
+    always_a_promise = """
+        <ir_version: 8, opset_import: ["": 17]> score (int64[rows, tokens] input_ids) => (float[rows, 3] out)
+        <float[1, 3] chances = {0.25, 0, 0.75}, int64[1] three = {3}> {
+            count = Shape<end = 1>(input_ids)
+            shape = Concat<axis = 0>(count, three)
+            out = Expand(chances, shape)
+        }"""
+    onnx.save(onnx.parser.parse_model(always_a_promise), tmp_path / MODEL_FILE)
+    shutil.copy(SHIPPED / TOKENIZER_FILE, tmp_path)
+    dataset(tmp_path, SOUND)
+
+    assert (
+        run("policy", "promote", run("policy", "add", "--model", tmp_path, "--json").json["policy"]).code == 0
+    )
+    say("c-1", "Dana: I'll refund the fee tomorrow.")
+
+    found = Commitment.objects.get()
+    assert (found.confidence, found.action, found.wording.statement) == (0.75, "refund", "refund the fee")

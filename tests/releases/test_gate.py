@@ -6,7 +6,7 @@ from cockpit.demo.loading import load_conversations
 from ledger import model_store
 from ledger.act_policies import Bundle, live_bundle
 from ledger.errors import ConflictError, LedgerError
-from ledger.extraction.classifiers.encoder import SHIPPED
+from ledger.extraction.model.graphs import SHIPPED
 from ledger.models import Event
 from review.actions import promoting
 from review.actions.promoting import BlockedError, promote

@@ -8,8 +8,8 @@ from ledger import act_policies, model_store
 from ledger.act_policies import Bundle, Hosted, live_bundle, live_policy, reader_for
 from ledger.actions.releasing import roll_back
 from ledger.extraction.classifiers.base import ClassifierError
-from ledger.extraction.classifiers.encoder import SHIPPED
 from ledger.extraction.classifiers.hosted import Endpoint
+from ledger.extraction.model.graphs import SHIPPED
 from ledger.models import Commitment, Conversation, Finding, Team
 from tests.factories import rows
 from tests.releases.making import DEAF, HELLO, ROADMAP, WARY, released, say

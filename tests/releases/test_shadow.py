@@ -10,7 +10,7 @@ from ledger.actions import shadowing
 from ledger.actions.candidates import add_candidate, stop_shadow
 from ledger.actions.shadowing import shadow_pending
 from ledger.errors import LedgerError
-from ledger.extraction.classifiers.encoder import SHIPPED
+from ledger.extraction.model.graphs import SHIPPED
 from ledger.models import Commitment, Finding, PendingShadow
 from ledger.queries import health, releases
 from review.labels import Draw
