@@ -104,10 +104,10 @@ class Readings:
         for plain, act in PLAIN_ACTS.items():
             taken = [move.span for move in (*known, *moves)]
             spans = (each.sentence for each in self._clauses[index] if plain in each.plain)
-            span = next((each for each in spans if not any(map(each.overlaps, taken))), None)
-            if span and all(move.act is not act for move in moves):
+            free = next((each for each in spans if not any(map(each.overlaps, taken))), None)
+            if free and all(move.act is not act for move in moves):
                 moves.append(
-                    Move(act, span, answers=self._heard(index) if plain is Plain.ACKNOWLEDGES else None)
+                    Move(act, free, answers=self._heard(index) if plain is Plain.ACKNOWLEDGES else None)
                 )
         return moves
 

@@ -88,7 +88,7 @@ def score_all(scripts: Sequence[Script], read: Read) -> list[Scored]:
 def score(script: Script, readings: Sequence[Reading]) -> Scored:
     """A row may stand in any turn of its debt. A promise that names no action counts neither way."""
     ours = [line.speaker[0] in "AB" for line in script.lines]
-    marks = defaultdict(list)
+    marks: defaultdict[int, list[Mark]] = defaultdict(list)
     for turn, mark in script.marks(Tag.PROMISE, Tag.INTENT, Tag.OFFER, Tag.YES):
         marks[turn] += [mark] if ours[turn] else []
     stating = {

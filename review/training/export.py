@@ -105,7 +105,7 @@ class Quantiser:
         large = dict(self._take_large())
         for node in self.graph.node:
             if node.op_type == "MatMul" and node.input[1] in large:
-                self.multiply(*node.input, large[node.input[1]])
+                self.multiply(node.input[0], node.input[1], large[node.input[1]])
             elif node.op_type == "Gather" and node.input[0] == WORDS:
                 self.look_up(node.input[1], large[WORDS])
             else:

@@ -60,7 +60,7 @@ def lower_states(
 ) -> Lower:
     """The lower layers are frozen, so each sentence goes through them once."""
     distinct = list({tokens.ids for lesson in lessons for tokens in lesson.tokens if tokens.ids not in known})
-    lower = {}
+    lower: Lower = {}
     with fastest_precision():
         for indexes in even_batches(list(map(len, distinct))):
             batch = [distinct[index] for index in indexes]

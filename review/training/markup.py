@@ -103,17 +103,17 @@ class Script:
     detail: Detail = Detail.ALL
 
     def utterances(self) -> list[Utterance]:
-        times = accumulate((timedelta(seconds=line.pause) for line in self.lines), initial=START)
+        elapsed = accumulate(line.pause for line in self.lines)
         return [
             Utterance(
                 line.text,
                 line.speaker,
                 ROLES[line.speaker[0]],
                 form=Form.NOTE if line.speaker[0] == "N" else Form.MESSAGE,
-                at=at,
+                at=START + timedelta(seconds=seconds),
                 addressed=True,
             )
-            for line, at in zip(self.lines, list(times)[1:], strict=True)
+            for line, seconds in zip(self.lines, elapsed, strict=True)
         ]
 
     def marks(self, *tags: Tag) -> list[tuple[int, Mark]]:

@@ -4,7 +4,7 @@
 `Study` takes the sentences that pass through the upper layers. `Context` relates the clauses to each other.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -14,11 +14,6 @@ from ledger.acts import ActionKind
 from ledger.extraction.judgements import FIELDS, Plain, Stance
 from ledger.extraction.model.inputs import MOST_TOKENS, RELATIONS, TRAIT_SIZES
 from ledger.extraction.model.outputs import KEY_WIDTH, Fate, Flag, Pair, Tag
-
-if TYPE_CHECKING:  # mypy does not look into torch.
-    Module = Any
-else:
-    Module = nn.Module
 
 WIDTH, HEADS = 384, 12
 LOWER_LAYERS, UPPER_LAYERS = 4, 8
@@ -40,7 +35,7 @@ def fastest_precision() -> Any:
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
-class Dense(Module):
+class Dense(nn.Module):
     """A linear layer whose matrix is exported as it is stored, under its own name."""
 
     def __init__(self, inputs: int, outputs: int, scale: float = 1.0) -> None:
@@ -64,7 +59,7 @@ def attend(fused: Tensor, heads: int, bias: Tensor | None) -> Tensor:
     return (shares @ value).transpose(1, 2).reshape(fused.shape[0], -1, size * heads)
 
 
-class EncoderLayer(Module):
+class EncoderLayer(nn.Module):
     """One of BERT's."""
 
     def __init__(self) -> None:
@@ -78,7 +73,7 @@ class EncoderLayer(Module):
         return self.last(states + self.narrowed(functional.gelu(self.widened(states))))
 
 
-class Prefilter(Module):
+class Prefilter(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.tokens, self.hidden, self.out = Dense(WIDTH, 256), Dense(512, 128), Dense(128, 1)
@@ -88,7 +83,7 @@ class Prefilter(Module):
         return self.out(functional.gelu(self.hidden(torch.cat([cues.amax(1), cues.mean(1)], -1))))[:, 0]
 
 
-class Skim(Module):
+class Skim(nn.Module):
     def __init__(self, vocabulary: int) -> None:
         super().__init__()
         self.words = nn.Embedding(vocabulary, WIDTH)
@@ -116,7 +111,7 @@ class Skim(Module):
         return states, self.prefilter(states), cues.mean(1), keys
 
 
-class Study(Module):
+class Study(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.ModuleList(EncoderLayer() for _ in range(UPPER_LAYERS))
@@ -128,7 +123,7 @@ class Study(Module):
         return states, self.tags(functional.gelu(self.hidden(states)))
 
 
-class ContextLayer(Module):
+class ContextLayer(nn.Module):
     """It starts close to passing its input on, so that the sentence is learned before its surroundings."""
 
     def __init__(self) -> None:
@@ -148,7 +143,7 @@ class ContextLayer(Module):
         return states + self.dropout(self.narrowed(functional.gelu(self.widened(self.middle(states)))))
 
 
-class Context(Module):
+class Context(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.entry = Dense(3 * WIDTH, CONTEXT_WIDTH, 2)
@@ -188,7 +183,7 @@ class Context(Module):
         return *(head(states[0]) for head in self.heads.values()), pairs
 
 
-class Network(Module):
+class Network(nn.Module):
     """`tokenizer` is the text of a tokenizer.json."""
 
     def __init__(self, tokenizer: str, vocabulary: int) -> None:

@@ -3,10 +3,11 @@ import shutil
 import pytest
 from django.core.management import CommandError
 
+from ledger.act_policies import Bundle
 from ledger.extraction.classifiers.sentence_model import MODEL_FILE
 from ledger.extraction.model.graphs import SHIPPED, TOKENIZER_FILE
-from ledger.models import CandidatePolicy, Commitment
-from tests.releases.making import ROADMAP, SOUND, dataset, say
+from ledger.models import ActPolicy, CandidatePolicy, Commitment
+from tests.releases.making import ROADMAP, SOUND, dataset, released, say
 
 
 def test_from_a_candidate_to_its_rollback(run, tmp_path):
@@ -63,11 +64,9 @@ def test_a_sentence_model_scores_the_promises_and_the_shipped_model_does_the_res
         }"""
     onnx.save(onnx.parser.parse_model(always_a_promise), tmp_path / MODEL_FILE)
     shutil.copy(SHIPPED / TOKENIZER_FILE, tmp_path)
-    dataset(tmp_path, SOUND)
+    added = run("policy", "add", "--model", tmp_path, "--json").json["policy"]
 
-    assert (
-        run("policy", "promote", run("policy", "add", "--model", tmp_path, "--json").json["policy"]).code == 0
-    )
+    released(Bundle.of(ActPolicy.objects.get(pk=added)))
     say("c-1", "Dana: I'll refund the fee tomorrow.")
 
     found = Commitment.objects.get()

@@ -49,8 +49,7 @@ class Tokens:
     def by_word(self, values: Floats) -> Floats:
         """The mean of each word's rows."""
         sums = np.add.reduceat(values[:-1], self.starts)
-        means: Floats = sums / np.diff([*self.starts, len(self.ids) - 1]).astype(np.float32)[:, None]
-        return means
+        return (sums / np.diff([*self.starts, len(self.ids) - 1])[:, None]).astype(np.float32)
 
 
 class Splitter:
@@ -110,7 +109,7 @@ class Layout:
             np.diff(ranks, append=len(said)) > 0,
         )
         traits = np.stack(columns, axis=1) + list(accumulate(TRAIT_SIZES[:-1], initial=0))
-        sittings = np.cumsum((pauses > 0) & (pauses <= len(PAUSES)))
+        sittings = np.cumsum((pauses > 0) & (pauses <= len(PAUSES)), dtype=np.int64)
         return cls(traits.astype(np.int64), ranks, speakers[ranks], sittings[ranks])
 
     def relations(self, window: slice = slice(None)) -> Integers:
