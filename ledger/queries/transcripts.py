@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from ledger.models import Actor, Approval, Commitment, Conversation, Repair, Turn
+from ledger.acts import Reason
+from ledger.models import Actor, Approval, Clarification, Commitment, Conversation, Repair, Turn
 from ledger.policy import Status
 from ledger.queries.queue import visible_to
 from ledger.queries.repairs import LIVE
@@ -20,6 +21,7 @@ class Annotations:
     commitments: Sequence[Commitment] = ()
     repairs: Sequence[Repair] = ()
     approvals: Sequence[Approval] = ()
+    unplaced_repairs: Sequence[Clarification] = ()
 
 
 def readable_turns(actor: Actor) -> QuerySet[Turn]:
@@ -39,10 +41,13 @@ def annotations(turns: Sequence[Turn], actor: Actor) -> Annotations:
     if actor.role == Actor.Role.LABELER:
         return Annotations()
     counted = ~Q(status=Status.DISMISSED) | Q(duplicate_of__isnull=False)
+    waiting = (Clarification.State.OPEN, Clarification.State.PARKED)
+    unplaced = Clarification.objects.filter(reason=Reason.REPAIR_TARGET_AMBIGUOUS, state__in=waiting)
     return Annotations(
         list(visible_to(actor).filter(counted, turn__in=turns).select_related("wording").order_by("start")),
         list(Repair.objects.filter(target__in=turns, state__in=LIVE).order_by("turn__position")),
         list(Approval.objects.filter(turn__in=turns, withdrawn=False)),
+        list(unplaced.filter(turn__in=turns)),
     )
 
 

@@ -30,6 +30,7 @@ from ledger.outbound.authority import Ask
 from ledger.policy import Authority, Stage, TaskStatus
 from ledger.queries.excerpts import Excerpt
 from ledger.queries.repairs import overlay_of
+from ledger.queries.stakes import clarification_matters, repair_matters
 from ledger.transcript import Role
 from review.datasets.contents import LabelledConversation
 from review.evaluation.outcomes import Approved, Outcome, Recorded, Repaired, TurnOutcome
@@ -137,8 +138,8 @@ def _outcome(readings: list[Reading]) -> Outcome:
     decisions = (
         sum(each.needs_review for each in commitments)
         + sum(map(_is_risky_task, commitments))
-        + len(repairs)
-        + Clarification.objects.count()
+        + Repair.objects.filter(repair_matters()).count()
+        + Clarification.objects.filter(clarification_matters()).count()
         + to_confirm.values("commitment").distinct().count()
     )
     return Outcome(list(turns.values()), decisions)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ledger.models import Approval, Commitment, Quoting, Repair, Turn
+from ledger.models import Approval, Clarification, Commitment, Quoting, Repair, Turn
 from ledger.queries.transcripts import Annotations
 from ledger.transcript import Span
 
@@ -45,6 +45,7 @@ class Line:
     pieces: list[Piece]
     commitments: list[Commitment] = field(default_factory=list)
     approvals: list[Approval] = field(default_factory=list)
+    unplaced_repairs: list[Clarification] = field(default_factory=list)
 
 
 def lines(turns: Sequence[Turn], notes: Annotations, marks: Iterable[Mark] = ()) -> list[Line]:
@@ -57,6 +58,7 @@ def lines(turns: Sequence[Turn], notes: Annotations, marks: Iterable[Mark] = ())
             pieces(turn.text, [*by_turn[turn.pk, turn.revision], *_quoted(turn)]),
             [each for each in notes.commitments if each.turn_id == turn.pk],
             [each for each in notes.approvals if each.turn_id == turn.pk],
+            [each for each in notes.unplaced_repairs if each.turn_id == turn.pk],
         )
         for turn in turns
     ]

@@ -20,16 +20,18 @@ from review.presenting.search import snippet
 from review.views.workspace import Context, paged, workspace
 
 CLARIFICATION_TABS = {
-    "open": (Clarification.State.OPEN, False),
-    "parked": (Clarification.State.PARKED, False),
-    "answered": (Clarification.State.ANSWERED, False),
-    "history": (Clarification.State.OPEN, True),
+    "open": (Clarification.State.OPEN, False, True),
+    "parked": (Clarification.State.PARKED, False, True),
+    "answered": (Clarification.State.ANSWERED, False, True),
+    "history": (Clarification.State.OPEN, True, True),
+    "other": (Clarification.State.OPEN, False, False),
 }
 REPAIR_TABS = {
-    "proposed": (Repair.State.PROPOSED, False),
-    "accepted": (Repair.State.ACCEPTED, False),
-    "rejected": (Repair.State.REJECTED, False),
-    "history": (Repair.State.PROPOSED, True),
+    "proposed": (Repair.State.PROPOSED, False, True),
+    "accepted": (Repair.State.ACCEPTED, False, True),
+    "rejected": (Repair.State.REJECTED, False, True),
+    "history": (Repair.State.PROPOSED, True, True),
+    "other": (Repair.State.PROPOSED, False, False),
 }
 
 

@@ -19,6 +19,7 @@ from ledger.crm.card import Card
 from ledger.crm.matching import email_term, terms_of
 from ledger.crm.names import words_of
 from ledger.models import Actor, Clarification, Contact, ContactTerm, Counterparty, Event, Team
+from ledger.queries.stakes import clarification_matters
 from ledger.queries.tombstones import erased_cards
 from ledger.sources import SourceError
 from ledger.sources.contacts import Columns, files_in, read_contacts
@@ -100,7 +101,7 @@ def _import(cards: Iterator[Card], result: Imported, actor: Actor, now: datetime
         match_all(now=now)
     result.linked = Counterparty.objects.filter(~Q(contact=None), merged_into=None).count()
     result.questions = Clarification.objects.filter(
-        ~Q(counterparty=None), state=Clarification.State.OPEN
+        ~Q(counterparty=None), clarification_matters(), state=Clarification.State.OPEN
     ).count()
     return result
 
