@@ -36,6 +36,7 @@ urlpatterns = [
     path("refusals/", authority.refusals, name="refusals"),
     path("grants/", authority.grants, name="grants"),
     path("grants/<int:pk>/revoke/", authority.revoke, name="revoke-grant"),
+    path("grants/speakers/<int:pk>/<slug:action>/", authority.answer_permission, name="answer-permission"),
     path("records/", records.records, name="records"),
     path("records/systems/<int:pk>/trust/", records.trust, name="trust-system"),
     path("", include("review.counterparty_urls")),

@@ -61,6 +61,7 @@ class Event(models.Model):
         ACTOR_CHANGED = "actor-changed", "Person or system changed"
         GRANTED = "granted", "Grant added"
         REVOKED = "revoked", "Grant revoked"
+        PERMISSION_DECIDED = "permission-decided", "Permission decided"
         GOAL_MOVED = "goal-moved", "Move in a goal"
         WENT_LIVE = "went-live", "Live mode turned on"
         WENT_SHADOW = "went-shadow", "Live mode turned off"

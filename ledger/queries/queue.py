@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, TextChoices
 
 from ledger.acts import ActionKind, Kind
 from ledger.models import Actor, Commitment, Counterparty, Evidence
-from ledger.policy import DUE_SOON, FOLD_AFTER, UNCLOSED, Stage, Status, TaskStatus
+from ledger.policy import DUE_SOON, FOLD_AFTER, UNCLOSED, Authority, Stage, Status, TaskStatus
 
 LOW_RISK = Q(action__in=[kind for kind in ActionKind if kind.is_low_risk])
 CURRENT = Q(history=False, kind=Kind.PROMISE, status__in=UNCLOSED)
@@ -22,6 +23,7 @@ class View(TextChoices):
     DUE_SOON = "due-soon", "Due soon"
     UNDATED = "undated"
     REVIEW = "review", "Needs review"
+    PERMISSION = "permission", "Needs permission"
     TO_APPROVE = "to-approve", "Risky tasks to approve"
     EVIDENCE = "evidence", "Evidence to confirm"
     CLAIMED = "claimed", "Said to be done, without evidence"
@@ -55,6 +57,11 @@ def folded(now: datetime) -> Q:
     return LOW_RISK & Q(status=Status.EXPIRED, expires_at__lte=now - FOLD_AFTER)
 
 
+def lacks_a_grant() -> Q:
+    """With an authority service, no grant would help: its silence is an outage."""
+    return Q(pk__in=()) if settings.AUTHORITY_URL else Q(stage=Stage.REVIEW, authority=Authority.UNVERIFIED)
+
+
 def in_view(view: View, now: datetime) -> Q:
     apart = {
         View.UNVERIFIED: DAILY & awake(now) & folded(now),
@@ -70,12 +77,14 @@ def in_view(view: View, now: datetime) -> Q:
 
 def within_daily(view: View, now: datetime) -> Q:
     suggested = Q(Exists(Evidence.objects.filter(commitment=OuterRef("pk"), rejected=False)))
+    in_doubt = Q(doubtful=True) | (Q(stage=Stage.REVIEW) & ~lacks_a_grant())
     return {
         View.UNCLOSED: Q(),
         View.OVERDUE: Q(status=Status.OPEN, due_at__lt=now),
         View.DUE_SOON: Q(due_at__gte=now, due_at__lte=now + DUE_SOON),
         View.UNDATED: Q(due_at=None),
-        View.REVIEW: ~Q(flag="") | (Q(accepted=False) & (Q(doubtful=True) | Q(stage=Stage.REVIEW))),
+        View.REVIEW: ~Q(flag="") | (Q(accepted=False) & in_doubt),
+        View.PERMISSION: lacks_a_grant(),
         View.TO_APPROVE: ~LOW_RISK & Q(task__status=TaskStatus.PROPOSED),
         View.EVIDENCE: suggested,
         View.CLAIMED: Q(claim__isnull=False) & ~suggested,

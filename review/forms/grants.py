@@ -18,6 +18,10 @@ class Suggestion(forms.Form):
     account = forms.ModelChoiceField(Account.objects.all())
 
 
+class PermissionForm(forms.Form):
+    effect = forms.ChoiceField(label="Answer", choices=[("may", "Yes"), ("may-not", "No")])
+
+
 class GrantForm(forms.Form):
     holder = forms.ChoiceField()
     effect = forms.ChoiceField(label="May or may not", choices=[("may", "May"), ("may-not", "May not")])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.utils.text import Truncator
 
 from ledger.acts import ActionKind, Kind, Reason
@@ -37,16 +38,25 @@ def badges(commitment: Commitment) -> list[Badge]:
         return [OUTCOMES.get(commitment.outcome, Badge(closed))]
     if commitment.history:
         return [Badge("History")]
+    lacks_a_grant = needs_permission(commitment)
+    is_unsure = bool(commitment.flag) or commitment.doubtful
     possible = (
         (commitment.kind == Kind.INTENT, Badge("Intent")),
         (not commitment.ours, Badge("Owed to us")),
         (commitment.status == Status.EXPIRED, Badge("Expired", "bad")),
         (commitment.action in (ActionKind.REFUND, ActionKind.CHANGE), Badge(commitment.action.capitalize())),
         (commitment.stage == Stage.CLARIFY, Badge("Unclear", "warn")),
-        (commitment.needs_review, Badge("Needs review", "warn")),
+        (commitment.needs_review and (is_unsure or not lacks_a_grant), Badge("Needs review", "warn")),
+        (lacks_a_grant, Badge("Needs permission", "warn")),
         (commitment.claim_id is not None, Badge("Said to be done", "warn")),
     )
     return [badge for applies, badge in possible if applies]
+
+
+def needs_permission(commitment: Commitment) -> bool:
+    """Whether it is among the promises that wait on a question such as "May Dana issue refunds?"."""
+    is_unconfirmed = (commitment.stage, commitment.authority) == (Stage.REVIEW, Authority.UNVERIFIED)
+    return is_unconfirmed and commitment.is_unclosed and not (commitment.history or settings.AUTHORITY_URL)
 
 
 def authority_in_words(commitment: Commitment) -> str:

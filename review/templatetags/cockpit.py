@@ -20,8 +20,9 @@ register = template.Library()
 register.filter(flatatt)
 register.filter(attention.asked)
 register.filter(attention.badges)
+register.filter(attention.needs_permission)
 
-SELECTING = ("commitment", "clarification", "repair", "turn", "before", "after")
+SELECTING = ("commitment", "clarification", "repair", "permission", "turn", "before", "after")
 
 
 @register.filter

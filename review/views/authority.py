@@ -2,19 +2,22 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from ledger.actions import granting
+from ledger.actions import granting, permitting
+from ledger.actions.undo import is_undoable
+from ledger.acts import ActionKind
 from ledger.errors import LedgerError
-from ledger.models import Grant
-from ledger.queries import authority
+from ledger.models import Grant, Speaker
+from ledger.models.authority import DOING
+from ledger.queries import authority, permissions
 from review.access import LEADS, OVERSEERS, Request, allow
 from review.forms.fields import posted
-from review.forms.grants import GrantForm
-from review.views.answers import deciding
+from review.forms.grants import GrantForm, PermissionForm
+from review.views.answers import cleaned, decided, deciding
 from review.views.workspace import paged
 
 
@@ -33,6 +36,7 @@ def grants(request: Request) -> HttpResponse:
     context = {
         "form": form,
         "in_force": authority.grants_in_force(now),
+        "waiting": permissions.permissions(now),
         "has_service": bool(settings.AUTHORITY_URL),
     }
     return render(request, "authority/grants.html", context | paged(request, authority.revoked_grants()))
@@ -45,6 +49,25 @@ def revoke(request: Request, pk: int) -> HttpResponse:
     granting.revoke(grant.pk, actor=request.user, now=timezone.now())
     messages.success(request, f"Revoked: {grant}.")
     return redirect("grants")
+
+
+@allow(LEADS)
+@deciding
+def answer_permission(request: Request, pk: int, action: str) -> HttpResponse:
+    if action not in DOING:
+        raise Http404
+    speaker, now = get_object_or_404(Speaker, pk=pk), timezone.now()
+    allowed = cleaned(PermissionForm(request.POST))["effect"] == "may"
+    count = permitting.answer_permission(
+        speaker, ActionKind(action), allowed=allowed, actor=request.user, now=now
+    )
+    waited = f"{count:,} promise{pluralize(count)}"
+    message = (
+        f"{speaker} may {DOING[action]}. That settles {waited}."
+        if allowed
+        else f"{speaker} may not {DOING[action]}. See Needs review for the {waited} already made."
+    )
+    return decided(request, message, undoable=is_undoable(actor=request.user, at=now))
 
 
 @allow(OVERSEERS)

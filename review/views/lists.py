@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from ledger.models import Actor, Clarification, Conversation, Release, Repair
-from ledger.queries import health, questions, search
+from ledger.queries import health, permissions, questions, search
 from ledger.queries.alarms import standing_alarms
 from ledger.queries.goals.reading import in_full, in_need
 from ledger.queries.queue import queue, rows_with, visible_to
@@ -64,6 +64,7 @@ def today(request: Request) -> HttpResponse:
             "in_force": Release.in_force,
             "waiting_clarifications": questions.clarifications()[:ROWS_A_SECTION],
             "waiting_repairs": questions.repairs()[:ROWS_A_SECTION],
+            "waiting_permissions": permissions.permissions(now),
         }
 
     return workspace(request, "lists/today.html", listing)

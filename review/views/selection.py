@@ -6,10 +6,11 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from ledger.models import Actor, Clarification, Repair, Turn
-from ledger.queries import commitments, questions
-from ledger.queries.queue import visible_to
+from ledger.queries import commitments, permissions, questions
+from ledger.queries.queue import BY_DEADLINE, as_rows, visible_to
 from ledger.queries.repairs import LIVE
 from ledger.queries.transcripts import readable_turns
 from review.forms import decisions
@@ -17,6 +18,8 @@ from review.forms.questions import AnswerForm, RetargetForm
 from review.presenting.attention import authority_in_words
 from review.presenting.history import history
 from review.presenting.transcript import Mark
+
+MOST_WAITING = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,12 +71,26 @@ def repair(pk: int, actor: Actor) -> Selection:
     return Selection(found.turn, marks, "questions/repair.html", context, found.target.position)
 
 
+def permission(pk: int, actor: Actor) -> Selection:
+    """The question that this commitment waits on, beside its transcript."""
+    _require_lead(actor)
+    found = get_object_or_404(commitments.in_full(visible_to(actor)), pk=pk)
+    waiting = permissions.waiting_on(found.speaker, found.action)
+    context = {
+        "permission": permissions.permission_for(found),
+        "speaker": found.speaker,
+        "waiting": as_rows(waiting).order_by(*BY_DEADLINE)[:MOST_WAITING],
+        "outweighed": permissions.outweighed_by_a_ban(found.speaker, found.action, timezone.now()),
+    }
+    return Selection(found.turn, [Mark.of(found, "chosen")], "questions/permission.html", context)
+
+
 def turn(pk: int, actor: Actor) -> Selection:
     return Selection(get_object_or_404(readable_turns(actor).select_related("conversation"), pk=pk))
 
 
 OPENERS: dict[str, Callable[[int, Actor], Selection]] = {
-    opener.__name__: opener for opener in (commitment, clarification, repair, turn)
+    opener.__name__: opener for opener in (commitment, clarification, repair, permission, turn)
 }
 
 

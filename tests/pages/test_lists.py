@@ -20,7 +20,7 @@ def work(now):
             "Felix: I'll send you the invoice tomorrow.", conversation="soon", counterparty="Omar"
         ),
         "undated": promise("Dana: I'll send you the manual.", conversation="undated"),
-        "review": promise("Dana: I'll refund the fee in 10 days.", conversation="risky"),
+        "permission": promise("Dana: I'll refund the fee in 10 days.", conversation="risky"),
         "expired": promise(conversation="expired", ago=timedelta(days=7)),
         "unverified": promise(conversation="folded", ago=timedelta(days=14)),
         "history": promise(conversation="old", ago=timedelta(days=400)),
@@ -42,7 +42,7 @@ def test_each_view_and_filter_holds_its_own_rows(as_lead, work):
     assert listed(as_lead, "/queue/", owner=0) == [work["unowned"]]
     assert listed(as_lead, "/queue/", counterparty="omar") == [soon]
     assert listed(as_lead, "/queue/", text="INVOICE send") == [soon]
-    assert listed(as_lead, "/queue/", action="refund") == [work["review"]]
+    assert listed(as_lead, "/queue/", action="refund") == [work["permission"]]
 
 
 def test_a_filter_that_is_not_valid_is_named(as_lead):
@@ -52,13 +52,10 @@ def test_a_filter_that_is_not_valid_is_named(as_lead):
 def test_today_counts_the_work_and_leaves_sure_low_risk_promises_alone(as_lead, work):
     day = as_lead.get("/today/").context["day"]
     shown = {section.view: section.rows for section in day.sections}
-    assert shown == {view: [work[view]] for view in ("overdue", "review", "due-soon", "expired", "unowned")}
+    assert shown == {view: [work[view]] for view in ("overdue", "due-soon", "expired", "unowned")}
     assert day.unverified == 1
     assert [group.name for group in day.groups] == ["Dana", "Felix", "No owner"]
-    assert [group.name for group in as_lead.get("/today/?by=action").context["day"].groups] == [
-        "send",
-        "refund",
-    ]
+    assert [group.name for group in as_lead.get("/today/?by=action").context["day"].groups] == ["send"]
 
 
 def test_today_shows_a_failed_job(as_lead, now):
