@@ -45,6 +45,7 @@ PAGES = (
     Page("Goals", "goals", folded=True),
     Page("Refusals", "refusals", folded=True),
     Page("Grants", "grants", folded=True),
+    Page("Muted texts", "muted-texts", folded=True),
     Page("Sources", "sources", folded=True, group=Group.DATA),
     Page("Imports", "imports", folded=True, group=Group.DATA),
     Page("Records", "records", folded=True, group=Group.DATA),

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F
 
 from ledger import replay
-from ledger.actions import journal, permitting
+from ledger.actions import journal, muting, permitting
 from ledger.actions.counterparties import decisions as counterparties
 from ledger.actions.derived import revived
 from ledger.actions.lapsing import restore_approvals
@@ -50,6 +50,7 @@ UNDOABLE = (
     ),
     *(Kind.TASK_APPROVED, Kind.EVIDENCE_REJECTED, Kind.CLARIFICATION_DECIDED, Kind.REPAIR_DECIDED),
     *counterparties.REVERTERS,
+    *muting.REVERTERS,
     *permitting.REVERTERS,
 )
 CHANGED_SINCE = "That cannot be undone, because it has changed since."
@@ -145,5 +146,6 @@ REVERTERS = {
     Kind.REPAIR_DECIDED: _reopen_repair,
     Kind.EVIDENCE_REJECTED: _restore_evidence,
     **counterparties.REVERTERS,
+    **muting.REVERTERS,
     **permitting.REVERTERS,
 }

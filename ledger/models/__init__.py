@@ -8,6 +8,7 @@ from ledger.models.evidence import Evidence, LogEntry, Mention, PendingAudit
 from ledger.models.feeds import FeedState
 from ledger.models.findings import ActPolicy, Finding, ModelUse, Release
 from ledger.models.goals import Goal, GoalEvent, GoalFlag, Member, MemberWebhook, Notice
+from ledger.models.muting import MutedSentence, MutedText
 from ledger.models.notifications import Address, Notification, NotificationItem, NotifyingSince, Pause
 from ledger.models.outbox import Delivery
 from ledger.models.people import Account, Actor, Counterparty, Speaker, Team
@@ -52,6 +53,8 @@ __all__ = [
     "MemberWebhook",
     "Mention",
     "ModelUse",
+    "MutedSentence",
+    "MutedText",
     "Note",
     "Notice",
     "Notification",

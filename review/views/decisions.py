@@ -45,7 +45,8 @@ def decide(request: Request, slug: str) -> HttpResponse:
         # Undo would take back an earlier decision, on another row.
         return decided(request, "That was already so.", moves_on=form.moves_on, undoable=False)
     what = f"{len(targets)} commitments" if len(targets) > 1 else _named(targets[0][0])
-    return decided(request, f"{form.done} {what}.", moves_on=form.moves_on, undoable=form.undoable)
+    message = f"{form.done} {what}. {form.sequel}".strip()
+    return decided(request, message, moves_on=form.moves_on, undoable=form.undoable)
 
 
 @allow(LEADS)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from ledger.models import Actor, Clarification, Repair, Turn
-from ledger.queries import commitments, permissions, questions
+from ledger.queries import commitments, muting, permissions, questions
 from ledger.queries.queue import BY_DEADLINE, as_rows, visible_to
 from ledger.queries.repairs import LIVE
 from ledger.queries.transcripts import readable_turns
@@ -40,6 +40,7 @@ def commitment(pk: int, actor: Actor) -> Selection:
         "decisions": decisions.offered(found, actor),
         "evidence": commitments.standing_evidence(found),
         "authority": authority_in_words(found),
+        "muted": muting.muting_of(found),
         "questions": questions.clarifications(history=found.history).filter(commitment=found),
         "repairs": found.repairs.filter(state__in=LIVE).order_by("pk"),
         "history": history(found),

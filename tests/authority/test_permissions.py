@@ -15,8 +15,6 @@ from tests.factories import fresh, person, promise
 from tests.ledger.acting import by
 from tests.pages.conftest import client_of
 
-pytestmark = pytest.mark.django_db
-
 REFUND = "Dana: I'll refund the fee in 10 days."
 
 
@@ -54,6 +52,14 @@ def test_it_is_one_question_for_each_speaker_and_kind(lead, refunds):
     assert (in_view(lead, "review"), len(in_view(lead, "permission"))) == ([], 5)
     assert "3 promises wait for the answer" in client_of(lead).get(f"/today/?permission={refunds[1].pk}").text
     assert "May Dana issue refunds?" in client_of(lead).get("/grants/").text
+
+
+def test_a_name_alone_is_no_identity(lead, refunds):
+    namesake = promise(REFUND.replace("Dana", "Felix"), conversation="felix")
+    Speaker.objects.filter(role="agent").update(actor=None, name="Dana")
+    assert asked(lead) == [("May Dana issue refunds?", 3), ("May Dana issue refunds?", 1)]
+    answer(lead, namesake)
+    assert asked(lead) == [("May Dana issue refunds?", 3)]
 
 
 def test_one_person_in_two_sources_is_asked_about_once(lead, refunds):

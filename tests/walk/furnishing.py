@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from ledger import sources
 from ledger.act_policies import Bundle
-from ledger.actions import decisions, granting, records, releasing, tokens, uploads
+from ledger.actions import decisions, granting, muting, records, releasing, tokens, uploads
 from ledger.actions.auditing import audit_pending
 from ledger.actions.counterparties.importing import import_cards
 from ledger.actions.expiry import check_expirations
@@ -100,6 +100,10 @@ def _decide(staff, markup, number):
     promises = list(Commitment.objects.filter(owner=agent).values_list("pk", flat=True))
     for pk in promises:
         decisions.add_note(pk, markup, **by(lead))
+    # Numbers make no difference to a muted text, so each call needs other letters.
+    macro = f"Dana: I'll send you the {'x' * number} survey {markup} tomorrow."
+    _scan(rows("Noor: Hello there.", macro, conversation=f"macro {number}"), "macro")
+    muting.dismiss_and_mute(Commitment.objects.latest("pk").pk, markup, **by(lead))
     granting.grant(granting.Terms(person("agent", f"Holder{number}"), ActionKind.CHANGE), **by(lead))
     entry = {"text": f"Refund of $45.00 issued {markup}", "counterparty": f"{markup} refund Haddad"}
     records.submit_entry(entry | {"at": now.isoformat()}, markup, **by(lead))

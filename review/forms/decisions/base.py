@@ -20,6 +20,7 @@ class Decision(forms.Form):
     """It knows its key, when it is offered, and the action that it calls.
 
     A form for many rows has no `commitment`. If it `moves_on`, the next row opens afterwards.
+    `apply` may leave a `sequel`: one more sentence for the notice.
     """
 
     slug: ClassVar[str]
@@ -33,6 +34,7 @@ class Decision(forms.Form):
 
     def __init__(self, data: Any = None, commitment: Commitment | None = None) -> None:
         super().__init__(data, auto_id=f"{self.slug}-{'one' if commitment else 'many'}-%s")
+        self.sequel = ""
         self.prepare(commitment)
 
     @classmethod

@@ -3,15 +3,17 @@
 from datetime import time
 
 from django import forms
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from ledger.actions import decisions
+from ledger.actions import decisions, muting
 from ledger.acts import ActionKind, Kind, Precision
 from ledger.errors import LedgerError
 from ledger.models import Actor, Commitment
 from ledger.models.choices import choices
 from ledger.queries.commitments import possible_originals
+from ledger.queries.muting import key_for
 from review.forms.decisions.base import LONGEST_TEXT, By, Decision
 from review.forms.fields import ClockField, DayField, deadline
 
@@ -82,8 +84,17 @@ class Dismiss(Decision):
 
     reason = forms.CharField(initial="Not a commitment", max_length=LONGEST_TEXT)
 
+    def prepare(self, commitment: Commitment | None) -> None:
+        if commitment and key_for(commitment):
+            self.fields["mute"] = forms.BooleanField(label="Never for this text", required=False)
+
     def apply(self, commitment: Commitment, by: By) -> None:
-        decisions.dismiss(commitment.pk, self.cleaned_data["reason"], **by)
+        if not self.cleaned_data.get("mute"):
+            decisions.dismiss(commitment.pk, self.cleaned_data["reason"], **by)
+            return
+        count = muting.dismiss_and_mute(commitment.pk, self.cleaned_data["reason"], **by)
+        removed = f", which removed {count:,} other row{pluralize(count)}" if count else ""
+        self.sequel = f"Its text is muted{removed}."
 
 
 class Merge(Decision):

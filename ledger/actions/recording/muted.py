@@ -1,0 +1,100 @@
+"""Keeping muted texts out of the ledger. A debt is left out only if every sentence that states it is muted.
+
+A record that stands is never taken away here: that is for the lead's own act of muting.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ledger.actions.recording.batch import Batch, ReadExcerpt, pair_up
+from ledger.extraction.findings import Place, Undertaking
+from ledger.models import Commitment, MutedSentence, MutedText, Turn
+from ledger.queries.muting import in_force
+
+Recorded = Mapping[int, list[Commitment]]
+
+
+@dataclass(frozen=True, slots=True)
+class _Mention:
+    """A sentence that states a debt. `text_id` names the muted text that it is, if any."""
+
+    index: int
+    turn: Turn
+    found: Undertaking
+    record: Commitment | None
+    text_id: int | None
+
+    @property
+    def keeps_its_debt(self) -> bool:
+        return self.text_id is None or (self.record is not None and self.record.is_unclosed)
+
+    @property
+    def is_decided(self) -> bool:
+        return self.record is not None and self.record.is_decided
+
+
+def without_muted(batch: Batch) -> Batch:
+    """Call it once the findings are stored, and record the batch that it returns."""
+    # The lock makes an unmuting wait for the sentences that are noted here.
+    texts = dict(in_force().order_by("pk").select_for_update(no_key=True).values_list("key", "pk"))
+    if not texts:
+        return batch
+    recorded = batch.by_turn(Commitment.objects.all())
+    left_out = [list(_left_out(result, texts, recorded)) for result in batch.results]
+    _note([mention for mentions in left_out for mention in mentions], batch)
+    return replace(batch, results=list(map(_without, batch.results, left_out)))
+
+
+def _left_out(result: ReadExcerpt, texts: Mapping[str, int], recorded: Recorded) -> Iterator[_Mention]:
+    debts = defaultdict(list)
+    for mention in _mentions(result, texts, recorded):
+        debts[mention.found.restates or Place(mention.index, mention.found.span)].append(mention)
+    recordable = {read.turn.pk for read in result if read.undertakings}
+    for mentions in debts.values():
+        if not any(each.keeps_its_debt for each in mentions):
+            yield from (each for each in mentions if each.turn.pk in recordable and not each.is_decided)
+
+
+def _mentions(result: ReadExcerpt, texts: Mapping[str, int], recorded: Recorded) -> Iterator[_Mention]:
+    for index, (turn, reading) in enumerate(zip(result.excerpt.turns, result.readings, strict=True)):
+        standing = [each for each in recorded.get(turn.pk, ()) if not each.is_withdrawn]
+        for record, found in pair_up(turn, standing, reading.undertakings, lambda each: each.span):
+            if found:
+                key = MutedText.key_of(found.span.of(turn.text)) if turn.speaker.is_ours else ""
+                yield _Mention(index, turn, found, record, texts.get(key))
+
+
+def _without(result: ReadExcerpt, left_out: list[_Mention]) -> ReadExcerpt:
+    readings = list(result.readings)
+    for mention in left_out:
+        reading = readings[mention.index]
+        rest = tuple(each for each in reading.undertakings if each is not mention.found)
+        readings[mention.index] = replace(reading, undertakings=rest)
+    return replace(result, readings=readings)
+
+
+def _note(left_out: list[_Mention], batch: Batch) -> None:
+    """What the turns no longer say is forgotten, so that unmuting brings back nothing outdated."""
+    wanted = {(each.turn.pk, each.turn.revision, each.found.span.start): each for each in left_out}
+    read = {each.turn.pk for each in batch}
+    noted = MutedSentence.objects.filter(turn__conversation__in=batch.conversation_ids)
+    rows = noted.values_list("pk", "turn", "revision", "start")
+    noted.filter(pk__in=[row[0] for row in rows if row[1] in read and row[1:] not in wanted]).delete()
+    MutedSentence.objects.bulk_create(
+        [
+            MutedSentence(
+                text_id=each.text_id,
+                turn_id=turn_id,
+                revision=revision,
+                start=start,
+                end=each.found.span.end,
+                kept_out=True,
+            )
+            for (turn_id, revision, start), each in wanted.items()
+            if each.text_id
+        ],
+        update_conflicts=True,
+        unique_fields=["turn", "revision", "start"],
+        update_fields=["text", "end", "kept_out"],
+    )
