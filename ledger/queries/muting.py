@@ -40,7 +40,7 @@ def removable(key: str, among: QuerySet[Commitment] | None = None) -> list[int]:
     """The ids of the untouched rows that this text states, and no unmuted sentence does."""
     muted, key_of = {key, *in_force().values_list("key", flat=True)}, cache(MutedText.key_of)
     rows = _untouched(Commitment.objects.all() if among is None else among)
-    texts = defaultdict(set)
+    texts: defaultdict[int, set[str]] = defaultdict(set)
     for pk, *quotes in rows.values_list("pk", "wording__quote", "duplicates__wording__quote"):
         texts[pk] |= {key_of(quote) for quote in quotes if quote is not None}
     return sorted(pk for pk, keys in texts.items() if key in keys and keys <= muted)

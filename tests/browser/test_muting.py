@@ -14,11 +14,9 @@ def test_muting_unmuting_and_undoing(page, log_in):
     press(page, "d")
     expect(page.get_by_text("That also removes 2 other open rows")).to_be_visible()
     page.get_by_label("Never for this text").check()
-    page.screenshot(path="/tmp/qw-1.png")  # SHOT
     press(page, "Control+Enter")
     expect(page.get_by_text("Nothing in this view")).to_be_visible()
     page.goto("/muted/")
-    page.screenshot(path="/tmp/qw-2.png")  # SHOT
     page.get_by_role("button", name="Unmute").click()
     expect(page.get_by_text("2 rows are back")).to_be_visible()
     page.locator("#notices").get_by_role("button", name="Undo").click()
@@ -31,7 +29,6 @@ def test_one_key_answers_for_every_promise_that_waits(page, log_in):
     page.goto("/today/")
     press(page, "j")
     expect(page.get_by_role("heading", name="May Dana issue refunds?")).to_be_visible()
-    page.screenshot(path="/tmp/qw-3.png")  # SHOT
     press(page, "y")
     expect(page.get_by_text("That settles 3 promises.")).to_be_visible()
     assert {fresh(each).task_status for each in waiting} == {"proposed"}

@@ -97,7 +97,9 @@ def _scan(native_rows, name):
 
 def _decide(staff, markup, number):
     lead, agent, now = staff["lead"], staff["agent"], timezone.now()
-    promises = list(Commitment.objects.filter(owner=agent).values_list("pk", flat=True))
+    promises = list(
+        Commitment.objects.filter(owner=agent).exclude(status="dismissed").values_list("pk", flat=True)
+    )
     for pk in promises:
         decisions.add_note(pk, markup, **by(lead))
     # Numbers make no difference to a muted text, so each call needs other letters.
