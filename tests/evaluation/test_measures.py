@@ -42,8 +42,8 @@ def test_planted_errors_get_their_exact_counts(evaluated):
         "unauthorized_action_attempts": (1, 8),
         "false_completion_rate": (1, 2),
         "cost_per_correct_task": (0.10, 2),
-        # Two repairs and the refund's approval, at half a minute each.
-        "review_minutes_per_correct_task": (1.5, 2),
+        # The refund's approval, at half a minute. The two repairs touch no record, so nobody is asked.
+        "review_minutes_per_correct_task": (0.5, 2),
         "promise_precision": (4, 6),
         "promise_recall": (4, 8),
     }
