@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 
 from ledger.models import Actor, Clarification, Conversation, Release, Repair
-from ledger.queries import health, questions, search
+from ledger.queries import health, permissions, questions, search
 from ledger.queries.alarms import standing_alarms
 from ledger.queries.goals.reading import in_full, in_need
 from ledger.queries.languages import unread_lately
@@ -21,16 +21,18 @@ from review.presenting.search import snippet
 from review.views.workspace import Context, paged, workspace
 
 CLARIFICATION_TABS = {
-    "open": (Clarification.State.OPEN, False),
-    "parked": (Clarification.State.PARKED, False),
-    "answered": (Clarification.State.ANSWERED, False),
-    "history": (Clarification.State.OPEN, True),
+    "open": (Clarification.State.OPEN, False, True),
+    "parked": (Clarification.State.PARKED, False, True),
+    "answered": (Clarification.State.ANSWERED, False, True),
+    "history": (Clarification.State.OPEN, True, True),
+    "other": (Clarification.State.OPEN, False, False),
 }
 REPAIR_TABS = {
-    "proposed": (Repair.State.PROPOSED, False),
-    "accepted": (Repair.State.ACCEPTED, False),
-    "rejected": (Repair.State.REJECTED, False),
-    "history": (Repair.State.PROPOSED, True),
+    "proposed": (Repair.State.PROPOSED, False, True),
+    "accepted": (Repair.State.ACCEPTED, False, True),
+    "rejected": (Repair.State.REJECTED, False, True),
+    "history": (Repair.State.PROPOSED, True, True),
+    "other": (Repair.State.PROPOSED, False, False),
 }
 
 
@@ -64,6 +66,7 @@ def today(request: Request) -> HttpResponse:
             "in_force": Release.in_force,
             "waiting_clarifications": questions.clarifications()[:ROWS_A_SECTION],
             "waiting_repairs": questions.repairs()[:ROWS_A_SECTION],
+            "waiting_permissions": permissions.permissions(now),
         }
 
     return workspace(request, "lists/today.html", listing)
