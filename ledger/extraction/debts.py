@@ -27,6 +27,8 @@ class Said:
 class Debts:
     def __init__(self, matters: Matters, timings: Timings) -> None:
         self.matters, self.timings, self.turns = matters, timings, matters.turns
+        # "Let me check" leaves nobody waiting where nobody else has spoken.
+        self._has_listener = len({turn.speaker for turn in self.turns}) > 1
 
     def __iter__(self) -> Iterator[Said]:
         for matter in self.matters.all:
@@ -42,6 +44,8 @@ class Debts:
         return clause.words.of(self.turns[clause.turn].text)
 
     def _owed(self, matter: Matter) -> float:
+        if matter.head.stance is Stance.INTENT and not self._has_listener:
+            return 0.0
         promises = (each for each in matter.words if each.stance in (Stance.PROMISE, Stance.ASSENT))
         claimed = (
             each for each in promises if each.settled > each.owed and self._is_only_claimed(each, matter)

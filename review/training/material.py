@@ -16,6 +16,7 @@ from review.training.markup import STATING, Detail, Line, Mark, Script, Tag, rea
 WRITTEN = Path(__file__).parent / "corpus" / "conversations"
 DEVELOPMENT = "dev-"
 """Whole batches whose names start so are kept back for choosing and calibrating."""
+MINED = "mined-"
 SENTENCES = examples.WRITTEN
 TAGS = {Label.PROMISE: Tag.PROMISE, Label.INTENT: Tag.INTENT}
 

@@ -1,6 +1,6 @@
 """Labelled conversations in, a model folder out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from random import Random
 
@@ -21,6 +21,10 @@ from review.training.pretrained import pretrained
 from review.training.targets import Lesson, lesson_of
 
 EPOCHS, RATES = 6, Rates(encoder=1.6e-4, new=6e-4)
+MENDING_EPOCHS, MENDING_RATES = 3, Rates(encoder=7e-5, new=4e-4)
+REVISED = 0.3
+"""The batches written against the model's errors come last, each epoch with this share of the others."""
+
 TUNING_EPOCHS, TUNING_RATES = 3, Rates(encoder=5e-5, new=1.5e-4)
 REHEARSED = 150
 """Written conversations that a fine-tuning goes over again in each epoch, so that it does not forget them."""
@@ -32,13 +36,21 @@ STATEMENTS_SHOWN = 0.15
 
 def train(splits: Splits, folder: Path, *, epochs: int = EPOCHS, seed: int = 0) -> None:
     """Fit a pretrained encoder to the training split, and calibrate it on the development split."""
-    random, training = _begin(folder, seed), splits[Split.TRAIN]
+    random = _begin(folder, seed)
+    mined = [each for each in splits[Split.TRAIN] if each.source.startswith(material.MINED)]
+    training = [each for each in splits[Split.TRAIN] if not each.source.startswith(material.MINED)]
     network = pretrained(line.text for script in training for line in script.lines)
     (folder / TOKENIZER_FILE).write_text(network.tokenizer, encoding="utf-8")
     splitter = Splitter(runtime.load_tokenizer(folder / TOKENIZER_FILE))
     held = _lessons(splits[Split.DEV], splitter)
     fit_prefilter(network, _lessons(training, splitter), held, random)
     fit(network, [_lessons(_epoch(training, random), splitter) for _ in range(epochs)], RATES, random)
+    fit(
+        network,
+        [_lessons(each, splitter) for each in _mending(mined, training, random)],
+        MENDING_RATES,
+        random,
+    )
     calibrate(network, held)
     export(network, folder)
 
@@ -71,6 +83,11 @@ def _epoch(scripts: Sequence[Script], random: Random) -> list[Script]:
     ]
     statements = [each for each in material.statements(scripts) if random.random() < STATEMENTS_SHOWN]
     return [roughened(script, random) for script in (*shown, *statements)]
+
+
+def _mending(mined: list[Script], others: list[Script], random: Random) -> Iterator[list[Script]]:
+    for _ in range(MENDING_EPOCHS):
+        yield _epoch([*mined, *random.sample(others, int(REVISED * len(others)))], random)
 
 
 def _lessons(scripts: Iterable[Script], splitter: Splitter) -> list[Lesson]:

@@ -110,6 +110,9 @@ class TestWhatTheExchangeSettles:
         assert (debt.tentative, debt.worded_as) == (True, Kind.INTENT)
         assert (answered[0].undertakings, len(answered[0].settled)) == ((), 1)
 
+    def test_with_nobody_else_there_it_is_only_an_intent(self):
+        assert [each.kind for each in last(self.CHECK).undertakings] == [Kind.INTENT]
+
     def test_a_declined_promise_is_no_debt(self):
         assert owed(readings("A: I'll {p1 other|send a new one}.", "C: {no1|No need, I found it.}")) == []
 

@@ -106,7 +106,7 @@ def _clause(piece: Piece, logits: Logits, row: int) -> Clause:
         studied=True,
         stance=STANCES[(stances * (is_binding == IS_BINDING)).argmax()],
         confidence=round(confidence, 4),
-        owed=round(float(fates[Fate.OWED]), 4),
+        owed=round(min(float(fates[Fate.OWED]), confidence), 4),
         settled=round(float(fates[Fate.SETTLED]), 4),
         action=action,
         is_deed=bool(logits.flags[row, Flag.DEED] > 0),
