@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ledger.acts import Act, Kind, Reason
@@ -32,7 +32,11 @@ class Case:
 
     def is_read_right(self, readings: Sequence[Reading]) -> bool:
         detailed = all(detail in details_of(readings[turn]) for turn, detail in self.details)
-        return detailed and outcome(readings) == self.expected
+        found = outcome(readings)
+        # A turn that only says a debt again is no row, so it may be there or not.
+        rows = {turn for turn in found.promises if not all(u.restates for u in readings[turn].undertakings)}
+        is_listed = rows <= self.expected.promises <= found.promises
+        return detailed and is_listed and replace(found, promises=self.expected.promises) == self.expected
 
 
 def measure(data: Path | None, read: Read) -> Iterator[Figure]:

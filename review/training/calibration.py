@@ -26,7 +26,7 @@ def calibrate(network: Network, held: Sequence[Lesson]) -> None:
     """Fold into the last layer the temperature and the shift under which the `held` labels are likeliest."""
     if not held:
         return
-    logits, right = map(torch.cat, zip(*_fates(network.eval(), held), strict=True))
+    logits, right, shares = map(torch.cat, zip(*_fates(network.eval(), held), strict=True))
     owed = torch.eye(len(Fate))[Fate.OWED]
 
     def surprise(calibration: tuple[float, float]) -> float:
@@ -34,7 +34,7 @@ def calibrate(network: Network, held: Sequence[Lesson]) -> None:
         chances = (logits / temperature + shift * owed).log_softmax(-1)
         # The priors keep a handful of labels from moving either far.
         prior = 2 * shift**2 + 8 * (temperature - 1) ** 2
-        return prior - float(chances.masked_fill(~right, HIDDEN).logsumexp(-1).sum())
+        return prior - float(chances.masked_fill(~right, HIDDEN).logsumexp(-1) @ shares)
 
     temperature, shift = min(product(TEMPERATURES, SHIFTS), key=surprise)
     log.info("Temperature %.1f and shift %.1f, from %d clauses", temperature, shift, len(logits))
@@ -43,9 +43,9 @@ def calibrate(network: Network, held: Sequence[Lesson]) -> None:
     head.bias.data = head.bias / temperature + shift * owed
 
 
-def _fates(network: Network, lessons: Sequence[Lesson]) -> Iterator[tuple[Tensor, Tensor]]:
+def _fates(network: Network, lessons: Sequence[Lesson]) -> Iterator[tuple[Tensor, ...]]:
     skimmed = skim(network, lessons)
     for start in range(0, len(lessons), LESSONS_AT_ONCE):
         step = Step(network, skimmed, Random(0))
         step.loss(lessons[start : start + LESSONS_AT_ONCE])
-        yield step.answers["fate"]
+        yield *step.answers["fate"], torch.tensor(step.shares, dtype=torch.float)

@@ -57,6 +57,14 @@ class View:
     def targets(self) -> list[Target]:
         return [self.encoded.lesson.targets[index] for index in self.kept]
 
+    def share(self, target: Target) -> float:
+        """A debt is one row, however many clauses state it."""
+        if Fate.OWED not in target.fates or not target.matters:
+            return 1
+        return 1 / sum(
+            Fate.OWED in each.fates and bool(each.matters & target.matters) for each in self.targets
+        )
+
     def fates(self, target: Target) -> set[Fate]:
         last = self.encoded.lesson.targets[self.kept[-1]].turn
         return {Fate.SETTLED} if target.settled_in is not None and target.settled_in <= last else target.fates
@@ -67,6 +75,7 @@ class Step:
         self.network, self.skimmed, self.random = network, skimmed, random
         self.losses: defaultdict[str, Tensor] = defaultdict(lambda: torch.zeros(()))
         self.answers: dict[str, tuple[Tensor, Tensor]] = {}
+        self.shares: list[float] = []
 
     def loss(self, lessons: Sequence[Lesson]) -> Tensor:
         self.relate([view for encoded in self.encode(lessons) for view in self.views(encoded)])
@@ -171,6 +180,7 @@ class Step:
     def heads(self, views: list[View], states: Tensor) -> None:
         logits = {name: head(states) for name, head in self.network.context.heads.items()}
         targets = [target for view in views for target in view.targets]
+        self.shares = [view.share(target) for view in views for target in view.targets]
         fates = [view.fates(target) for view in views for target in view.targets]
         self.any_of("stance", logits["stance"], [[each in t.stances for each in Stance] for t in targets])
         self.any_of("fate", logits["fate"], [[each in right for each in Fate] for right in fates])

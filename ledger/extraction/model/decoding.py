@@ -31,10 +31,14 @@ BEFORE, OWN, AFTER = 128, 128, 64
 """A long conversation is related in windows of clauses, each of which decides only its own part."""
 
 WORTH_A_STANCE = 0.1
+WORTH_A_QUESTION = 0.1
 WORTH_A_LINK = 0.05
 RISK = 0.15
 """The kind of action fails closed: this much chance of a risky kind makes it one."""
+WORTH_A_REPAIR = 0.3
 AS_LIKELY = 0.7
+ALIKE = 0.55
+"""A new value replaces one of its own sort: their keys have at least this cosine."""
 LONGEST_VALUE = 10
 
 STANCES, ACTIONS = list(Stance), list(ActionKind)
@@ -98,13 +102,15 @@ def _clause(piece: Piece, logits: Logits, row: int) -> Clause:
     is_binding = confidence > stances[~IS_BINDING].max() or (
         STANCES[stances.argmax()] is Stance.NONE and confidence > WORTH_A_STANCE
     )
+    stance = STANCES[(stances * (is_binding == IS_BINDING)).argmax()]
+    is_doubted = stances[STANCES.index(Stance.UNCLEAR)] > WORTH_A_QUESTION
     actions = softmax(logits.action[row])
     action = ACTIONS[(actions * ((actions[IS_RISKY].sum() > RISK) == IS_RISKY)).argmax()]
     words = best_run(conditions := tags[:, Tag.CONDITION])
     return replace(
         clause,
         studied=True,
-        stance=STANCES[(stances * (is_binding == IS_BINDING)).argmax()],
+        stance=Stance.UNCLEAR if stance is Stance.ASSENT and is_doubted else stance,
         confidence=round(confidence, 4),
         owed=round(min(float(fates[Fate.OWED]), confidence), 4),
         settled=round(float(fates[Fate.SETTLED]), 4),
@@ -144,16 +150,16 @@ def _olds(piece: Piece, new: range, said_again: str, earlier: list[tuple[Piece, 
     """The likeliest old value, and those of other turns that are about as likely."""
     wanted = piece.sentence.keys[new, :KEY_WIDTH].mean(axis=0)
     keys = np.concatenate([other.sentence.keys for other, _ in earlier])
-    norms = np.linalg.norm(keys[:, :KEY_WIDTH], axis=1) * np.linalg.norm(wanted)
     priors = np.concatenate([np.full(len(other.sentence.keys), prior) for other, prior in earlier])
-    scores = (KEY_WEIGHT * (keys[:, :KEY_WIDTH] @ wanted) / norms + priors)[:, None] + keys[:, KEY_WIDTH:]
+    scores = (KEY_WEIGHT * _likeness(keys, wanted) + priors)[:, None] + keys[:, KEY_WIDTH:]
     cuts = list(accumulate(len(other.sentence.keys) for other, _ in earlier))[:-1]
     firsts, lasts = np.split(softmax(scores[:, 0]), cuts), np.split(scores[:, 1], cuts)
     guessed, exact = {}, {}
     for (other, _), first, last in zip(earlier, firsts, lasts, strict=True):
         start, text = int(first.argmax()), other.turn.text
-        span = other.span(range(start, start + 1 + int(last[start : start + LONGEST_VALUE].argmax())))
-        if span.of(text).casefold() != piece.span(new).of(piece.turn.text).casefold():
+        words = range(start, start + 1 + int(last[start : start + LONGEST_VALUE].argmax()))
+        span, is_alike = other.span(words), _likeness(other.sentence.keys[words], wanted).max() >= ALIKE
+        if is_alike and span.of(text).casefold() != piece.span(new).of(piece.turn.text).casefold():
             guessed[Place(other.place.turn, span)] = float(first.sum()), span.of(text).casefold()
         if said_again and (match := whole(said_again).search(text, *other.place.span)):
             exact[Place(other.place.turn, Span(*match.span()))] = float(first.sum()), said_again
@@ -162,5 +168,12 @@ def _olds(piece: Piece, new: range, said_again: str, earlier: list[tuple[Piece, 
     for place, (chance, value) in sorted((exact or guessed).items(), key=lambda item: -item[1][0]):
         total, best = values.get(value, (0.0, place))
         values[value] = total + chance, best
+    least = 0 if exact else WORTH_A_REPAIR
     ranked = sorted(values.values(), key=lambda each: -each[0])
-    return tuple(place for chance, place in ranked if chance >= AS_LIKELY * ranked[0][0])
+    return tuple(place for chance, place in ranked if chance >= max(AS_LIKELY * ranked[0][0], least))
+
+
+def _likeness(keys: Floats, wanted: Floats) -> Floats:
+    norms = np.linalg.norm(keys[:, :KEY_WIDTH], axis=1) * np.linalg.norm(wanted)
+    cosines: Floats = keys[:, :KEY_WIDTH] @ wanted / norms
+    return cosines

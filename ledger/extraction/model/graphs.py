@@ -11,7 +11,7 @@ import numpy as np
 
 from ledger.extraction import runtime
 from ledger.extraction.model.inputs import Floats, Integers, Splitter, Tokens
-from ledger.extraction.model.outputs import Tag, best_run, runs
+from ledger.extraction.model.outputs import Tag, best_run, deeds
 
 SHIPPED = Path(__file__).parent / "weights"
 GRAPHS = {"skim": "skim.onnx", "study": "study.onnx", "context": "context.onnx"}
@@ -88,12 +88,12 @@ def _sentence(tokens: Tokens, gist: Floats, keys: Floats, study: tuple[Floats, F
         return Sentence(tokens.by_word(keys), (deed,))
     states, tags = map(tokens.by_word, study)
     whole = states.mean(axis=0)
-    several = runs(tags[:, Tag.STATES], tags[:, Tag.OPENS]) if tags[:, Tag.SEVERAL].mean() > 0 else []
+    several = deeds(tags) if tags[:, Tag.SEVERAL].mean() > 0 else []
     focuses = [(words, states[words].mean(axis=0)) for words in several[:MOST_DEEDS]]
     if len(focuses) < 2:
         focuses = [(best_run(tags[:, Tag.STATES]), whole)]
-    deeds = tuple(Deed(words, np.concatenate([gist, whole, focus])) for words, focus in focuses)
-    return Sentence(tokens.by_word(keys), deeds, tags)
+    clauses = tuple(Deed(words, np.concatenate([gist, whole, focus])) for words, focus in focuses)
+    return Sentence(tokens.by_word(keys), clauses, tags)
 
 
 @lru_cache(maxsize=2)

@@ -10,6 +10,7 @@ from ledger.transcript import Span
 EDGE_MARKS = ' \t\n.,;:!?¿¡…"“”„«»*()[]'
 KEY_WIDTH = 64
 KEY_WEIGHT = 10.0
+SURELY = 2.0
 
 
 class Fate(IntEnum):
@@ -42,14 +43,20 @@ class Pair(IntEnum):
     CORRECTED = 1
 
 
-def runs(scores: Floats, opens: Floats | None = None) -> list[range]:
-    """The stretches of words that score above zero, cut where a new one `opens`."""
+def runs(scores: Floats) -> list[range]:
+    """The stretches of words that score above zero."""
+    edges = np.flatnonzero(np.diff(scores > 0, prepend=False, append=False)).tolist()
+    return list(map(range, edges[::2], edges[1::2]))
+
+
+def deeds(tags: Floats) -> list[range]:
+    """The words of each deed of a sentence. With no word between two, the second must surely open."""
     found: list[range] = []
-    for word in map(int, np.flatnonzero(scores > 0)):
-        if found and found[-1].stop == word and not (opens is not None and opens[word] > 0):
-            found[-1] = range(found[-1].start, word + 1)
-        else:
+    for word in np.flatnonzero(tags[:, Tag.STATES] > 0).tolist():
+        if not found or tags[word, Tag.OPENS] > (SURELY if found[-1].stop == word else 0):
             found.append(range(word, word + 1))
+        else:
+            found[-1] = range(found[-1].start, word + 1)
     return found
 
 
