@@ -37,7 +37,7 @@ class Judged:
         timings = Timings(self.turns, clauses, self.languages, reader.calendar)
         found = Readings(Debts(Matters(self.turns, clauses, reader.floor), timings))
         readings = [
-            found.of(index) if language in LANGUAGES else Reading(unread_language=language)
+            replace(found.of(index), unread_language="" if language in LANGUAGES else language)
             for index, language in enumerate(self.languages)
         ]
         return [replace(first, usage=self.judgement.usage) for first in readings[:1]] + readings[1:]

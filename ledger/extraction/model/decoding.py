@@ -103,16 +103,18 @@ def _clause(piece: Piece, logits: Logits, row: int) -> Clause:
         STANCES[stances.argmax()] is Stance.NONE and confidence > WORTH_A_STANCE
     )
     stance = STANCES[(stances * (is_binding == IS_BINDING)).argmax()]
-    is_doubted = stances[STANCES.index(Stance.UNCLEAR)] > WORTH_A_QUESTION
+    doubt = stances[STANCES.index(Stance.UNCLEAR)]
+    # An unclear yes binds nobody. If its links single out one offer after all, it does.
+    owed = float(fates[Fate.OWED] + min(doubt, fates[Fate.ROUTINE]))
     actions = softmax(logits.action[row])
     action = ACTIONS[(actions * ((actions[IS_RISKY].sum() > RISK) == IS_RISKY)).argmax()]
     words = best_run(conditions := tags[:, Tag.CONDITION])
     return replace(
         clause,
         studied=True,
-        stance=Stance.UNCLEAR if stance is Stance.ASSENT and is_doubted else stance,
+        stance=Stance.UNCLEAR if stance is Stance.ASSENT and doubt > WORTH_A_QUESTION else stance,
         confidence=round(confidence, 4),
-        owed=round(min(float(fates[Fate.OWED]), confidence), 4),
+        owed=round(min(owed, confidence), 4),
         settled=round(float(fates[Fate.SETTLED]), 4),
         action=action,
         is_deed=bool(logits.flags[row, Flag.DEED] > 0),
