@@ -1,19 +1,21 @@
 """Filling the demo through the real pipeline."""
 
 import secrets
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db.models import Count
 from tzlocal import get_localzone_name
 
 from cockpit.demo.samples import rows
-from cockpit.demo.track_record import load_track_record
+from cockpit.demo.track_record import demo_lead, load_track_record
 from ledger import sources
-from ledger.actions import people
+from ledger.actions import decisions, granting, people
 from ledger.actions.expiry import check_expirations
 from ledger.actions.scanning import scan
 from ledger.actions.storing import Scope
-from ledger.models import Actor, Import, Team
+from ledger.acts import ActionKind
+from ledger.models import Actor, Commitment, Import, Team
+from ledger.queries.queue import DAILY
 
 NAME = "invented sample conversations"
 
@@ -28,6 +30,15 @@ def load_conversations(*, now: datetime) -> None:
     for _ in scan(items, "demo", NAME, Scope(), actor=cockpit):
         pass
     check_expirations(now=now)
+    _decide(demo_lead(now), now)
+
+
+def _decide(lead: Actor, now: datetime) -> None:
+    """Risky tasks to approve, and snoozed rows, come only of a lead's decisions."""
+    priya = Actor.objects.filter(name="Priya Raman").earliest("pk")
+    granting.grant(granting.Terms(priya, ActionKind.REFUND), actor=lead, now=now)
+    for each in Commitment.objects.filter(DAILY, turn__conversation__source_id="onboarding-checklist"):
+        decisions.snooze(each.pk, now + timedelta(days=2), actor=lead, now=now)
 
 
 def reset_logins(*, now: datetime) -> dict[str, str]:

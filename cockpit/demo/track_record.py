@@ -85,7 +85,7 @@ def load_track_record(*, now: datetime) -> None:
         store(list(_week(week, began, chance)), origin, Scope(), now=began + timedelta(weeks=1))
     extract_and_await(list(origin.conversations.values_list("pk", flat=True)))
     promises = Commitment.objects.filter(turn__origin=origin, kind=Kind.PROMISE, status=Status.OPEN)
-    lead = _lead(now)
+    lead = demo_lead(now)
     for promise in promises.order_by("pk"):
         _close(promise, lead, chance, now)
     end_import(origin)
@@ -110,7 +110,7 @@ def _week(week: int, began: datetime, chance: Random) -> Iterator[Transcript]:
                 yield replace(item, namespace=colleague.source, title=asked)
 
 
-def _lead(now: datetime) -> Actor:
+def demo_lead(now: datetime) -> Actor:
     lead = Actor.objects.filter(name="Ruth Calloway").first() or Actor(
         name="Ruth Calloway", role=Actor.Role.LEAD
     )
