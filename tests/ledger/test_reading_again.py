@@ -18,6 +18,7 @@ from tests.ledger.acting import (
     INVOICE,
     REFUND,
     ROADMAP,
+    TWO_REQUESTS,
     Chat,
     by,
     kinds,
@@ -75,10 +76,12 @@ def test_a_promise_that_is_edited_away_waits_for_a_person():
 def test_a_promise_that_is_edited_away_does_not_take_its_neighbours_place():
     chat, _ = recorded(HELLO, f"{ROADMAP} I'll send you the invoice on Friday.")
     chat.edit(2, INVOICE).say("Noor: Thanks.")
-    assert unclosed() == ["send the roadmap", "send the invoice"]
+    assert unclosed() == ["send you the roadmap", "send you the invoice"]
 
 
-@pytest.mark.parametrize(("line", "statement"), [(REFUND, "refund the fee"), (INVOICE, "send the invoice")])
+@pytest.mark.parametrize(
+    ("line", "statement"), [(REFUND, "refund the fee"), (INVOICE, "send you the invoice")]
+)
 def test_a_dismissed_record_does_not_hide_another_promise_edited_into_its_place(lead, line, statement):
     chat, commitment = recorded()
     decisions.dismiss(commitment.pk, "A joke.", **by(lead))
@@ -92,17 +95,25 @@ def test_a_higher_floor_withdraws_the_untouched_and_flags_the_rest(lead):
     chat, decided = recorded(HELLO, ROADMAP, REFUND)
     decisions.accept(decided.pk, **by(lead))
     chat.send(scope=Scope(floor=1.0))
-    assert (unclosed(), fresh(decided).flag) == (["send the roadmap"], "read-differently")
+    assert (unclosed(), fresh(decided).flag) == (["send you the roadmap"], "read-differently")
     chat.send(scope=Scope(floor=0.5))
-    assert (unclosed(), Commitment.objects.count()) == (["send the roadmap", "refund the fee"], 2)
+    assert (unclosed(), Commitment.objects.count()) == (["send you the roadmap", "refund the fee"], 2)
 
 
 def test_a_late_request_gives_a_vague_promise_its_target():
     chat = Chat(HELLO, "Noor: Can you send me the invoice?", "Dana: I'll take care of it.").send(without=[2])
     assert Commitment.objects.get().stage == "clarify"
     chat.send()
-    assert (unclosed(), Commitment.objects.get().task_status) == (["send the invoice"], "proposed")
+    assert (unclosed(), Commitment.objects.get().task_status) == (["send me the invoice"], "proposed")
     assert Clarification.objects.get().state == "withdrawn"
+
+
+def test_one_yes_to_two_requests_is_two_debts_that_are_decided_apart(lead):
+    chat, _ = recorded(*TWO_REQUESTS, "Dana: Yes to both.")
+    assert sorted(unclosed()) == ["reset my password", "send me the invoice"]
+    decisions.dismiss(Commitment.objects.get(action="send").pk, "She has it.", **by(lead))
+    chat.say("Noor: Thanks.")
+    assert (unclosed(), Commitment.objects.count()) == (["reset my password"], 2)
 
 
 def test_a_new_role_records_the_promise():
@@ -110,7 +121,7 @@ def test_a_new_role_records_the_promise():
     scanned([row | {"role": ""} for row in chat.rows()])
     assert (unclosed(), Clarification.objects.get().reason) == ([], "speaker-unknown")
     chat.send()
-    assert (unclosed(), Clarification.objects.get().state) == (["send the roadmap"], "withdrawn")
+    assert (unclosed(), Clarification.objects.get().state) == (["send you the roadmap"], "withdrawn")
 
 
 def test_without_a_time_the_deadline_waits_and_expiry_counts_from_import(now):
@@ -152,20 +163,20 @@ def test_a_promise_said_twice_is_one_whichever_turn_arrives_first():
 
 def test_a_repetition_that_is_edited_into_another_promise_counts():
     chat, _ = recorded(HELLO, ROADMAP, "Noor: Any news?", ROADMAP)
-    chat.edit(4, INVOICE)
-    assert unclosed() == ["send the roadmap", "send the invoice"]
+    chat.edit(4, REFUND)
+    assert unclosed() == ["send you the roadmap", "refund the fee"]
 
 
 def test_a_repetition_stands_alone_once_the_first_is_edited_into_another():
     chat, _ = recorded(HELLO, ROADMAP, "Noor: Any news?", ROADMAP)
-    chat.edit(2, INVOICE)
-    assert unclosed() == ["send the invoice", "send the roadmap"]
+    chat.edit(2, REFUND)
+    assert unclosed() == ["refund the fee", "send you the roadmap"]
 
 
 def test_a_repetition_whose_deadline_is_edited_proposes_it():
     chat, first = recorded(HELLO, ROADMAP, "Noor: Any news?", ROADMAP)
     chat.edit(4, AGAIN)
-    assert (unclosed(), fresh(first).flag) == (["send the roadmap"], "new-deadline")
+    assert (unclosed(), fresh(first).flag) == (["send you the roadmap"], "new-deadline")
 
 
 def test_a_repetition_does_not_bring_back_what_a_lead_released(lead):

@@ -13,7 +13,7 @@ def record_approvals(batch: Batch) -> None:
     stored = batch.by_turn(Approval.objects.all())
     for read in batch:
         for approval, move in pair_up(
-            read.turn, stored[read.turn.pk], read.approvals, lambda each: each.span
+            read.turn, stored[read.turn.pk], read.approvals, lambda each: each.span, _is_for
         ):
             if approval and approval.touched:
                 continue
@@ -34,6 +34,10 @@ def refuse_if_unauthorized(approval: Approval, *, now: datetime) -> None:
     Refusal.objects.get_or_create(
         approval=approval, defaults={"cause": approval.authority, "at": now, **attempt}
     )
+
+
+def _is_for(approval: Approval, move: Move) -> bool:
+    return approval.target == move.target
 
 
 def _record(approval: Approval, move: Move, read: ReadTurn, batch: Batch) -> None:

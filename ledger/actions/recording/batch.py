@@ -12,8 +12,8 @@ from django.db.models import QuerySet
 from rapidfuzz import fuzz
 
 from ledger.acts import Act, Kind, Reason
-from ledger.extraction.findings import Move, Reading, Undertaking
-from ledger.models import Actor, ActPolicy, Quoting, Turn
+from ledger.extraction.findings import Move, Place, Reading, Undertaking
+from ledger.models import Actor, ActPolicy, Commitment, Quoting, Turn
 from ledger.outbound.authority import Ask
 from ledger.policy import Authority
 from ledger.queries.excerpts import Excerpt
@@ -21,6 +21,7 @@ from ledger.transcript import Role, Span
 
 Record = TypeVar("Record", bound=Quoting)
 Found = TypeVar("Found")
+Debt = tuple[Place, Place | None]
 
 ALIKE = 50
 
@@ -118,21 +119,43 @@ class Batch:
 
 
 def pair_up(
-    turn: Turn, records: Sequence[Record], found: Sequence[Found], span_of: Callable[[Found], Span]
+    turn: Turn,
+    records: Sequence[Record],
+    found: Sequence[Found],
+    span_of: Callable[[Found], Span],
+    fit: Callable[[Record, Found], float] = lambda _record, _found: 0,
 ) -> Iterator[tuple[Record | None, Found | None]]:
-    """Match records with what was found in their turn. What has no match is paired with None."""
+    """Match records with what was found in their turn. What has no match is paired with None.
+
+    One yes can accept several things, so `fit` decides among those that quote the same words.
+    """
     scored = [
-        (_likeness(record, turn, span_of(each)), -row, -column)
+        (_likeness(record, turn, span_of(each)), fit(record, each), -row, -column)
         for row, record in enumerate(records)
         for column, each in enumerate(found)
     ]
     matched: dict[int, int] = {}
-    for likeness, row, column in sorted(scored, reverse=True):
+    for likeness, _, row, column in sorted(scored, reverse=True):
         if likeness > 0 and -column not in matched and -row not in matched.values():
             matched[-column] = -row
     for column, each in enumerate(found):
         yield (records[matched[column]] if column in matched else None), each
     yield from ((record, None) for row, record in enumerate(records) if row not in matched.values())
+
+
+def pair_commitments(
+    excerpt: Excerpt, turn: Turn, records: Sequence[Commitment], found: Sequence[Undertaking]
+) -> Iterator[tuple[Commitment | None, Undertaking | None]]:
+    def fit(record: Commitment, each: Undertaking) -> float:
+        source = excerpt.turns[each.drawn_from.turn].pk if each.drawn_from else None
+        return 100 * (record.drawn_from_id == source) + fuzz.ratio(record.wording.statement, each.statement)
+
+    return pair_up(turn, records, found, lambda each: each.span, fit)
+
+
+def debt_of(index: int, found: Undertaking) -> Debt:
+    """What a debt's mentions share. Those that one yes accepts differ in what they were drawn from."""
+    return found.restates or Place(index, found.span), found.drawn_from
 
 
 def _likeness(record: Quoting, turn: Turn, span: Span) -> float:

@@ -10,7 +10,7 @@ from ledger import replay
 from ledger.actions import journal
 from ledger.actions.notifying.queueing import note_new
 from ledger.actions.recording import restatements
-from ledger.actions.recording.batch import Batch, ReadExcerpt, ReadTurn, pair_up
+from ledger.actions.recording.batch import Batch, ReadExcerpt, ReadTurn, pair_commitments
 from ledger.actions.recording.restatements import Recorded
 from ledger.actions.recording.undertakings import fields_of, words_of
 from ledger.acts import Kind
@@ -31,7 +31,7 @@ SUBSTANCE = ("kind", "ours", "due_at", "has_target")
 
 def record_commitments(batch: Batch) -> dict[int, list[Commitment]]:
     """Returns the batch's commitments by turn id."""
-    recorded = batch.by_turn(Commitment.objects.all())
+    recorded = batch.by_turn(Commitment.objects.select_related("wording"))
     promised = {each.pk for each in chain.from_iterable(recorded.values()) if each.is_gated}
     for result in batch.results:
         _record_conversation(result, recorded, batch)
@@ -45,7 +45,7 @@ def _record_conversation(result: ReadExcerpt, recorded: Recorded, batch: Batch) 
     for read in (each for each in result if not each.failure):
         for commitment, found in list(_pairs(recorded[read.turn.pk], read)):
             if found:
-                paired[read.turn.pk, found.span] = read, commitment
+                paired[read.turn.pk, found] = read, commitment
             elif commitment:
                 _reread(commitment, None, None, read, recorded, batch)
     live_from = result.excerpt.live_from(batch.now)
@@ -54,7 +54,7 @@ def _record_conversation(result: ReadExcerpt, recorded: Recorded, batch: Batch) 
         # "Let me check" is a debt only once the talk has stopped without its answer.
         is_early = mentions[0][1].tentative and mentions[0][0] >= live_from
         for index, said in mentions:
-            if pair := paired.get((result.excerpt.turns[index].pk, said.span)):
+            if pair := paired.get((result.excerpt.turns[index].pk, said)):
                 found = replace(said, kind=Kind.INTENT) if is_early else said
                 record = _record_mention(found, first, *pair, recorded, batch)
                 first = record if record.is_unclosed or not (first or record.duplicate_of_id) else first
@@ -88,7 +88,7 @@ def _pairs(
         if each in standing
         or not any(other.revision == each.revision and other.span.overlaps(each.span) for other in standing)
     ]
-    for commitment, found in pair_up(read.turn, eligible, read.undertakings, lambda each: each.span):
+    for commitment, found in pair_commitments(read.excerpt, read.turn, eligible, read.undertakings):
         if commitment and found and _is_edited_into_another(commitment, found, read):
             yield from [(commitment, None), (None, found)]
         else:

@@ -51,9 +51,9 @@ def _supersede(findings: list[Finding], batch: Batch) -> None:
 
 def finding_of(read: ReadTurn, policy: ActPolicy) -> Finding:
     undertaken = {
-        each.span: {"kind": each.kind, "doubtful": each.confidence < policy.sure}
+        (each.span, each.statement): {"kind": each.kind, "doubtful": each.confidence < policy.sure}
         for each in read.reading.undertakings
-    } | {each.span: {"kind": each.kind, "settled": True} for each in read.reading.settled}
+    } | {(each.span, each.statement): {"kind": each.kind, "settled": True} for each in read.reading.settled}
     moves = [
         {
             "act": move.act,
@@ -61,7 +61,7 @@ def finding_of(read: ReadTurn, policy: ActPolicy) -> Finding:
             "target": move.target,
             "answers": read.excerpt.turns[move.answers.turn].pk if move.answers else None,
             "claims_done": move.claims_done,
-            **(undertaken[move.span] if move.act is Act.COMMITMENT else {}),
+            **(undertaken[move.span, move.target] if move.act is Act.COMMITMENT else {}),
         }
         for move in read.reading.moves
     ]

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from ledger.actions.recording.batch import Batch, ReadExcerpt, pair_up
-from ledger.extraction.findings import Place, Undertaking
+from ledger.actions.recording.batch import Batch, ReadExcerpt, debt_of, pair_commitments
+from ledger.extraction.findings import Undertaking
 from ledger.models import Commitment, MutedSentence, MutedText, Turn
 from ledger.queries.muting import in_force
 
@@ -40,7 +40,7 @@ def without_muted(batch: Batch) -> Batch:
     texts = dict(in_force().order_by("pk").select_for_update(no_key=True).values_list("key", "pk"))
     if not texts:
         return batch
-    recorded = batch.by_turn(Commitment.objects.all())
+    recorded = batch.by_turn(Commitment.objects.select_related("wording"))
     left_out = [list(_left_out(result, texts, recorded)) for result in batch.results]
     _note([mention for mentions in left_out for mention in mentions], batch)
     return replace(batch, results=list(map(_without, batch.results, left_out)))
@@ -49,7 +49,7 @@ def without_muted(batch: Batch) -> Batch:
 def _left_out(result: ReadExcerpt, texts: Mapping[str, int], recorded: Recorded) -> Iterator[_Mention]:
     debts = defaultdict(list)
     for mention in _mentions(result, texts, recorded):
-        debts[mention.found.restates or Place(mention.index, mention.found.span)].append(mention)
+        debts[debt_of(mention.index, mention.found)].append(mention)
     recordable = {read.turn.pk for read in result if read.undertakings}
     for mentions in debts.values():
         if not any(each.keeps_its_debt for each in mentions):
@@ -59,7 +59,7 @@ def _left_out(result: ReadExcerpt, texts: Mapping[str, int], recorded: Recorded)
 def _mentions(result: ReadExcerpt, texts: Mapping[str, int], recorded: Recorded) -> Iterator[_Mention]:
     for index, (turn, reading) in enumerate(zip(result.excerpt.turns, result.readings, strict=True)):
         standing = [each for each in recorded.get(turn.pk, ()) if not each.is_withdrawn]
-        for record, found in pair_up(turn, standing, reading.undertakings, lambda each: each.span):
+        for record, found in pair_commitments(result.excerpt, turn, standing, reading.undertakings):
             if found:
                 key = MutedText.key_of(found.span.of(turn.text)) if turn.speaker.is_ours else ""
                 yield _Mention(index, turn, found, record, texts.get(key))

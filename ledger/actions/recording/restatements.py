@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ledger.actions import journal
-from ledger.actions.recording.batch import Batch, ReadExcerpt, ReadTurn
-from ledger.extraction.findings import Place, Undertaking
+from ledger.actions.recording.batch import Batch, ReadExcerpt, ReadTurn, debt_of, pair_commitments
+from ledger.extraction.findings import Undertaking
 from ledger.models import Commitment, Event
 from ledger.policy import Status
 
@@ -18,9 +18,9 @@ def debts_in(result: ReadExcerpt) -> list[list[tuple[int, Undertaking]]]:
     debts = defaultdict(list)
     for index, reading in enumerate(result.readings):
         for each in reading.undertakings:
-            debts[each.restates or Place(index, each.span)].append((index, each))
-    in_order = sorted(debts, key=lambda head: (head.turn, head.span))
-    return [sorted(debts[head], key=lambda mention: bool(mention[1].restates)) for head in in_order]
+            debts[debt_of(index, each)].append((index, each))
+    in_order = sorted(debts, key=lambda debt: (debt[0].turn, debt[0].span))
+    return [sorted(debts[debt], key=lambda mention: bool(mention[1].restates)) for debt in in_order]
 
 
 def fixed_record(
@@ -35,13 +35,23 @@ def _fixed(
 ) -> Iterator[Commitment]:
     for index, found in mentions:
         turn = result.excerpt.turns[index]
-        for each in recorded.get(turn.pk, ()):
+        for each in _records_for(found, index, result, recorded):
             first = _with_id(each.duplicate_of_id, recorded) or each
             is_context = turn.position < result.excerpt.recorded_from
             is_fixed = first.is_decided or (is_context and first.kind == found.kind)
             is_here = each.revision == turn.revision and each.span.overlaps(found.span)
             if is_here and is_fixed and not first.is_withdrawn:
                 yield first
+
+
+def _records_for(found: Undertaking, index: int, result: ReadExcerpt, recorded: Recorded) -> list[Commitment]:
+    """The turn's records, except those of other debts that the same words undertake."""
+    turn = result.excerpt.turns[index]
+    records = recorded.get(turn.pk, [])
+    standing = [each for each in records if not each.is_withdrawn]
+    pairs = pair_commitments(result.excerpt, turn, standing, result.readings[index].undertakings)
+    taken = [record for record, other in pairs if other and other != found and other.span == found.span]
+    return [each for each in records if each not in taken]
 
 
 def link(again: Commitment, first: Commitment | None, read: ReadTurn, batch: Batch) -> None:
