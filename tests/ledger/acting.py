@@ -17,7 +17,7 @@ ROADMAP = "Dana: I'll send you the roadmap tomorrow."
 INVOICE = "Dana: I'll send you the invoice on Friday."
 REFUND = "Dana: I'll refund the fee tomorrow."
 UNDATED = "Dana: I'll send you the roadmap."
-INTENT = "Juno: Let me check the order status."
+INTENT = "Juno: I'll try to look into that."
 TWO_REQUESTS = ("Noor: Can you send me the invoice?", "Noor: Can you also reset my password?")
 
 

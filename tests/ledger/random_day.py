@@ -22,7 +22,6 @@ from tests.factories import person
 from tests.ledger.acting import (
     DAY,
     HELLO,
-    INTENT,
     INVOICE,
     REFUND,
     ROADMAP,
@@ -38,7 +37,7 @@ EXCHANGES = [
     (ROADMAP,),
     (INVOICE,),
     (REFUND,),
-    (INTENT,),
+    ("Juno: Let me check the order status.",),
     (f"{ROADMAP} 🎉 I'll refund the fee on Friday.",),
     ("Dana: I'll send you the roadmap in 10 days.",),
     (OUTAGE,),

@@ -10,16 +10,17 @@ from tests.ledger.acting import HELLO, ROADMAP, TWO_REQUESTS, Chat, by, read_aga
 
 VAGUE = (*TWO_REQUESTS, "Dana: I'll take care of it.")
 BARE_YES = (*TWO_REQUESTS, "Dana: Yes.")
+TWO_OFFERS = ("Dana: Shall I send you the invoice?", "Dana: Or shall I reset your password?", "Noor: Yes.")
 UNKNOWN_VOICE = ("Dana: Hi both.", HELLO, "SPEAKER_00: I'll send you the roadmap tomorrow.")
 TWO_CUSTOMERS = (HELLO, "Omar: Hi from me too.", ROADMAP)
 TWO_REGIONS = (
     "Noor: The gateway in us-west is down.",
-    "Noor: The database in eu-central is slow.",
+    "Noor: The database in us-central is slow.",
     "Noor: Sorry, I meant us-east.",
 )
 QUESTIONS = {
-    "action-target-missing": (VAGUE, "send the invoice"),
-    "acknowledgement-ambiguous": (BARE_YES, "send the invoice"),
+    "action-target-missing": (VAGUE, "send me the invoice"),
+    "acknowledgement-ambiguous": (TWO_OFFERS, "send you the invoice"),
     "speaker-unknown": (UNKNOWN_VOICE, "Dana"),
     "counterparty-ambiguous": (TWO_CUSTOMERS, "Omar"),
     "repair-target-ambiguous": (TWO_REGIONS, "us-west"),
@@ -114,7 +115,7 @@ def test_nothing_meant_dismisses_it(lead):
     read_again()
     assert unclosed() == []
     undo(lead)
-    assert unclosed() == ["take care of it"]
+    assert unclosed() == ["I'll take care of it."]
 
 
 def test_naming_a_voice_records_all_its_promises_for_good(lead):
@@ -122,7 +123,7 @@ def test_naming_a_voice_records_all_its_promises_for_good(lead):
     assert unclosed() == []
     clarifying.answer(Clarification.objects.earliest("pk"), "Felix", Role.AGENT, **by(lead))
     chat.send()
-    assert unclosed() == ["send the roadmap", "refund the fee"]
+    assert unclosed() == ["send you the roadmap", "refund the fee"]
     assert {each.speaker.name for each in Commitment.objects.all()} == {"Felix"}
     assert not Clarification.objects.filter(state="open").exists()
 
@@ -137,11 +138,11 @@ def test_a_typed_repair_target_must_have_been_said_as_a_whole(lead):
     question = ask(TWO_REGIONS)
     with pytest.raises(LedgerError, match="No earlier turn says"):
         clarifying.answer(question, "entr", **by(lead))
-    clarifying.answer(question, "eu-central", **by(lead))
+    clarifying.answer(question, "us-central", **by(lead))
     repair = Repair.objects.get()
     assert (repair.target, repair.old, repair.new, repair.state) == (
         turn(2),
-        "eu-central",
+        "us-central",
         "us-east",
         "proposed",
     )
@@ -152,9 +153,9 @@ def test_a_parked_question_returns_when_the_customer_speaks(lead, meanwhile):
     chat = Chat(*VAGUE).send()
     question = Clarification.objects.get()
     clarifying.park(question, **by(lead))
-    chat.say(*[f"Dana: Page {number} loaded." for number in range(meanwhile)])
+    chat.say(*["Dana: One moment, please."] * meanwhile)
     assert fresh(question).state == "parked"
-    chat.say("Noor: The invoice is the urgent one.")
+    chat.say("Noor: Are you still there?")
     assert fresh(question).state == "open"
 
 
@@ -163,7 +164,7 @@ def test_a_late_turn_adds_a_candidate_and_renumbers_none(db):
     question = Clarification.objects.get()
     shown = list(question.candidates.values_list("number", "text"))
     chat.send()
-    assert list(question.candidates.values_list("number", "text")) == [*shown, (3, "cancel the subscription")]
+    assert list(question.candidates.values_list("number", "text")) == [*shown, (3, "cancel my subscription")]
 
 
 def test_a_candidate_follows_an_edit_of_its_turn(lead):
@@ -183,4 +184,4 @@ def test_a_question_about_words_edited_meanwhile_is_a_conflict(lead):
 def test_a_question_that_an_edit_settles_is_withdrawn(db):
     Chat(*VAGUE).send().edit(3, "Dana: I'll send you the invoice.")
     assert Clarification.objects.get().state == "withdrawn"
-    assert unclosed() == ["send the invoice"]
+    assert unclosed() == ["send you the invoice"]

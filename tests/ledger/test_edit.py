@@ -30,7 +30,7 @@ def test_the_quote_and_the_old_wording_stay(lead):
     old = commitment.wording
     new = edited(commitment, lead, statement="send the price list").wording
     assert (new.statement, new.quote) == ("send the price list", old.quote)
-    assert fresh(old).statement == "send the roadmap"
+    assert fresh(old).statement == "send you the roadmap"
 
 
 def test_a_riskier_statement_goes_through_the_gate_again(lead):

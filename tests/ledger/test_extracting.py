@@ -41,7 +41,7 @@ def test_storing_leaves_the_reading_to_the_job():
     store_only(Chat(HELLO, ROADMAP))
     assert unclosed() == []
     extracting.extract_pending()
-    assert unclosed() == ["send the roadmap"]
+    assert unclosed() == ["send you the roadmap"]
     assert Conversation.objects.get().run_at is None
 
 
@@ -88,7 +88,7 @@ def test_a_turn_that_crashes_extraction_is_set_aside_and_shown(while_reading, no
     (report,) = scanned(
         rows(HELLO, ROADMAP, "Noor: Boom.", REFUND) + rows(HELLO, INVOICE, conversation="c-2")
     )
-    assert sorted(unclosed()) == ["refund the fee", "send the invoice", "send the roadmap"]
+    assert sorted(unclosed()) == ["refund the fee", "send you the invoice", "send you the roadmap"]
     assert [problem.where for problem in report.problems] == ["c-1, turn 3"]
     assert "A turn was set aside" in [failure.what for failure in failures(now)]
 
@@ -149,4 +149,4 @@ def test_a_long_conversation_is_read_again_from_near_the_change_only(while_readi
     while_reading(lambda texts: lengths.append(len(texts)))
     chat.say(REFUND)
     assert lengths == [81]
-    assert unclosed() == ["send the roadmap", "refund the fee"]
+    assert unclosed() == ["send you the roadmap", "refund the fee"]

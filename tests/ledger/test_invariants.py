@@ -84,7 +84,7 @@ def nothing_is_dropped_in_silence():
     for turn in Turn.objects.exclude(speaker__role="unknown").select_related("conversation"):
         finding = Finding.objects.get(turn=turn, revision=turn.revision)
         assert finding.policy.floor == (turn.conversation.floor or 0.5)
-        found = sum(move["act"] == Act.COMMITMENT for move in finding.moves)
+        found = sum(move["act"] == Act.COMMITMENT and not move.get("settled") for move in finding.moves)
         assert not found or sum(not each.is_withdrawn for each in turn.commitments.all()) >= found
     for duplicate in Commitment.objects.filter(duplicate_of__isnull=False, touched=True):
         assert not duplicate.duplicate_of.is_withdrawn

@@ -11,6 +11,7 @@ from ledger.queries.health import failures
 
 
 def test_every_job_that_is_woken_or_scheduled_exists():
+    current_app.loader.import_default_modules()
     assert {*Job, *settings.SWEEP_SECONDS} <= current_app.tasks.keys()
 
 

@@ -18,8 +18,8 @@ from tests.factories import fresh, person, promise, turn
 from tests.ledger.acting import DAY, HELLO, ROADMAP, Chat, by, kinds, read_again, state, unclosed, undo
 from tests.ledger.contract import UnclosedOnly
 
-MACRO = "Dana: I'll send you our survey within 24 hours."
-SAID_AGAIN = "Dana: I will definitely send you our survey within 24 hours."
+MACRO = "Dana: I'll send you our brochure within 24 hours."
+SAID_AGAIN = "Dana: I will definitely send you our brochure within 24 hours."
 
 
 def macros(count, line=MACRO):
@@ -56,12 +56,12 @@ def test_texts_are_compared_by_their_letters():
 
 def test_it_removes_the_open_rows_that_it_counted(lead):
     first, second = macros(2)
-    variant = promise("Felix: I'll send you our survey within 48 hours!", conversation="variant")
+    variant = promise("Felix: I'll send you our brochure within 48 hours!", conversation="variant")
     promise(ROADMAP)
 
     assert removed_with(first) == mute(first, lead) == 2
 
-    assert unclosed() == ["send the roadmap"]
+    assert unclosed() == ["send you the roadmap"]
     for each in (second, variant):
         assert (kinds(each), fresh(each).task_status) == (["recorded", "muted"], "cancelled")
     assert counts() == [(2, 0)]
@@ -150,7 +150,7 @@ def test_a_macro_edited_into_a_promise_is_recorded(lead):
     mute(*macros(1), lead)
     chat.edit(2, ROADMAP)
     lift(lead)
-    assert unclosed() == ["send the roadmap"]
+    assert unclosed() == ["send you the roadmap"]
 
 
 def test_any_lead_can_unmute_and_the_rows_come_back(lead, other_lead):

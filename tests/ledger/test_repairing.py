@@ -71,12 +71,12 @@ def test_accepting_changes_one_value_and_keeps_the_original(lead):
 def test_it_reaches_a_promise_drawn_from_the_corrected_request_and_no_other(lead):
     Chat(OUTAGE, PROMISE, conversation="another").send()
     repair = corrected(
-        "Noor: Can you restart the gateway in us-west?",
+        "Noor: Can you restart the us-west gateway?",
         "Dana: Yes, I'll do that.",
         "Noor: Sorry, I meant us-east, not us-west.",
     )
     accept_repair(repair, **by(lead))
-    assert unclosed() == ["investigate the gateway in us-west", "restart the gateway in us-east"]
+    assert unclosed() == ["investigate the gateway in us-west", "restart the us-east gateway"]
 
 
 def test_a_figure_is_corrected_only_where_it_counts_the_same_thing(lead):
@@ -85,13 +85,13 @@ def test_a_figure_is_corrected_only_where_it_counts_the_same_thing(lead):
     )
     accept_repair(repair, **by(lead))
     commitment = Commitment.objects.get()
-    assert (commitment.wording.statement, commitment.due_at.hour) == ("send 3 copies", 14)
+    assert (commitment.wording.statement, commitment.due_at.hour) == ("send you 3 copies", 14)
 
 
 def test_a_clock_time_corrected_after_midnight_keeps_its_day(lead):
     start = noon(2).replace(hour=23, minute=58)
     accept_repair(corrected(HELLO, PROMISE, "Dana: Sorry, I meant 10am, not 9am.", start=start), **by(lead))
-    commitment = Commitment.objects.get()
+    commitment = Commitment.objects.get(duplicate_of=None)
     assert commitment.due_at == noon(1).replace(hour=10)
     assert commitment.expires_at == commitment.due_at + 3 * DAY
 

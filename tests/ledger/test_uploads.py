@@ -31,7 +31,7 @@ def test_nothing_is_stored_until_the_preview_is_confirmed_once(lead):
     tasks.store_uploads()
     tasks.extract()
     assert (fresh(origin).state, fresh(origin).turns_read, origin.problems.count()) == ("stored", 2, 1)
-    assert unclosed() == ["send the roadmap"]
+    assert unclosed() == ["send you the roadmap"]
     assert not path.exists()
 
 

@@ -71,8 +71,8 @@ def test_owners_without_an_address_share_one_message_that_names_them(made, clock
     clock.ticks(hours=4)
 
     (ping,) = posts(team)
-    assert "• Dana to Noor: send the roadmap (due Wed 3 Jun, 15:00 UTC)" in ping["message"]
-    assert "• Felix to Noor: send the invoice" in ping["message"]
+    assert "• Dana to Noor: send you the roadmap (due Wed 3 Jun, 15:00 UTC)" in ping["message"]
+    assert "• Felix to Noor: send you the invoice" in ping["message"]
 
 
 def test_many_deadlines_make_at_most_one_message_an_hour(made, clock, team):

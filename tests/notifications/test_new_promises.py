@@ -23,7 +23,7 @@ def test_a_scan_of_several_files_pings_once_and_a_rescan_not_at_all(clock, team,
 
     (ping,) = posts(team)
     assert ping["title"] == "2 new promises"
-    assert "• Dana to Noor Haddad: send the roadmap (due Thu 4 Jun)" in ping["message"]
+    assert "• Dana to Noor Haddad: send you the roadmap (due Thu 4 Jun)" in ping["message"]
     assert ping["message"].endswith("https://cockpit.example.com/queue/")
 
 
