@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ledger.acts import ActionKind, Kind, Owes
-from ledger.extraction.findings import Deadline, Place, Undertaking
+from ledger.extraction.findings import Deadline, Place, Undertaking, Utterance
 from ledger.extraction.judgements import Clause, Plain, Stance
 from ledger.extraction.matters import ANSWERING, Matter, Matters
 from ledger.extraction.model.inputs import PAUSES
@@ -47,24 +47,28 @@ class Debts:
         if matter.head.stance is Stance.INTENT and not self._has_listener:
             return 0.0
         promises = (each for each in matter.words if each.stance in (Stance.PROMISE, Stance.ASSENT))
-        claimed = (
-            each for each in promises if each.settled > each.owed and self._is_only_claimed(each, matter)
-        )
+        claimed = (each for each in promises if each.settled and self._is_only_claimed(each, matter))
         return max([matter.owed, *(round(each.owed + each.settled, 4) for each in claimed)])
 
     def _is_only_claimed(self, promise: Clause, matter: Matter) -> bool:
         """Whatever a judge says, "done" does not end a promise that had a date or outlasted its exchange."""
-        said = self.turns[promise.turn]
-        claims = [
-            turn
-            for each in self.matters.clauses
-            if each.turn > promise.turn and Plain.CLAIMS_DONE in each.plain
-            if (turn := self.turns[each.turn]).is_said and turn.role.is_ours == said.role.is_ours
-        ]
-        if not claims:
+        said, claim = self.turns[promise.turn], next(self._claims_after(promise), None)
+        if claim is None:
             return False
-        pause = claims[0].at.timestamp() - said.at.timestamp() if said.at and claims[0].at else 0
-        return pause >= PAUSES[0] or any(map(self.timings.deadline, filter(None, (promise, matter.proposal))))
+        pause = claim.at.timestamp() - said.at.timestamp() if said.at and claim.at else 0
+        dated = map(self.timings.deadline, filter(None, (promise, matter.proposal)))
+        return pause >= PAUSES[0] or any(dated)
+
+    def _claims_after(self, promise: Clause) -> Iterator[Utterance]:
+        """Its side's reports of work. A word or two counts as one, unless the other side has objected."""
+        is_ours, could_object = self.turns[promise.turn].role.is_ours, False
+        for clause in (each for each in self.matters.clauses if each.turn > promise.turn):
+            turn = self.turns[clause.turn]
+            says_little = len(turn.text.split()) <= SAYS_LITTLE
+            if turn.is_said and turn.role.is_ours != is_ours:
+                could_object |= not says_little
+            elif turn.is_said and (Plain.CLAIMS_DONE in clause.plain or (says_little and not could_object)):
+                yield turn
 
     def _debt(self, matter: Matter, owed: float) -> Iterator[Said]:
         head = matter.head

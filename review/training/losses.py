@@ -26,7 +26,7 @@ ROW, STRIDE = 96, 8
 """Short sentences, and short conversations, are packed into rows: padding costs as much as text."""
 LETTERS = dict(zip(Plain, "qrdkh", strict=True))
 HIDDEN = -1e9
-WEIGHTS = {"fate": 2, "action": 0.7, "field": 0.3, "plain": 0.2, "links": 1.2, "olds": 0.7, "tags": 0.25}
+WEIGHTS = {"fate": 2, "action": 0.7, "field": 0.3, "plain": 0.5, "links": 1.2, "olds": 0.7, "tags": 0.25}
 
 
 class Skimmed(NamedTuple):

@@ -21,7 +21,7 @@ from review.training.pretrained import pretrained
 from review.training.targets import Lesson, lesson_of
 
 EPOCHS, RATES = 6, Rates(encoder=1.6e-4, new=6e-4)
-MENDING_EPOCHS, MENDING_RATES = 3, Rates(encoder=7e-5, new=4e-4)
+MENDING_EPOCHS, MENDING_RATES = 3, Rates(encoder=9e-5, new=4e-4)
 REVISED = 0.3
 """The batches written against the model's errors come last, each epoch with this share of the others."""
 

@@ -135,6 +135,9 @@ class TestWhatTheExchangeSettles:
         (claim,) = found[-1].moves
         assert (bool(owed(found)), claim.claims_done, claim.answers.turn) == (stays, True, 0)
 
+    def test_nor_does_a_bare_word_that_the_judge_took_for_no_claim(self):
+        assert owed(readings("A: I'll {p1 send|send the roadmap} tomorrow.", "A: {done1|Sent!}")) != []
+
 
 class TestYes:
     def test_an_accepted_offer_is_an_approval_and_our_promise(self):
