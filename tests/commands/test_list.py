@@ -40,7 +40,7 @@ def test_the_json_is_the_scans_with_an_id_and_a_status(run, saved):
 
 def test_the_table_says_who_promised_what_to_whom(run):
     promise()
-    assert all(word in run("list").out for word in ("open", "Dana", "Noor", "send the roadmap"))
+    assert all(word in run("list").out for word in ("open", "Dana", "Noor", "send you the roadmap"))
 
 
 def test_an_empty_list_says_where_else_to_look(run):
@@ -53,7 +53,7 @@ def test_an_unknown_status_lists_the_valid_ones(run):
 
 
 def test_an_intent_is_not_shown_as_a_promise(run, saved):
-    scan = run("scan", saved(rows(HELLO, "Dana: Let me check the logs.", ROADMAP))).out
+    scan = run("scan", saved(rows(HELLO, INTENT, ROADMAP))).out
 
     assert " in 1 conversation\n" in scan
     assert run("list", "--status", "all").out.count("(intent)") == 1

@@ -6,15 +6,16 @@ from django.core.management import CommandError
 
 from ledger.models import Commitment, Turn
 from tests.factories import rows
-from tests.ledger.acting import HELLO, INTENT, ROADMAP, TWO_REQUESTS, Chat, noon
+from tests.ledger.acting import HELLO, INTENT, ROADMAP, Chat, noon
 from tests.shared import shared
 
 TICKET = rows(
     "Noor: The gateway in us-west is failing.",
     "Dana: I'll send you the roadmap Tuesday at 9am.",
     "Noor: Sorry, I meant us-east, not us-west.",
-    *TWO_REQUESTS,
-    "Dana: Yes.",
+    "Dana: Shall I refund the fee?",
+    "Dana: Or shall I send a replacement?",
+    "Noor: Yes.",
     conversation=42,
     start=datetime(2026, 6, 5, 10),
     tz="America/New_York",
@@ -47,7 +48,8 @@ def test_the_json_has_the_documented_shape(run, saved):
         "speaker": "Dana",
         "counterparty": "Noor Haddad",
         "crm": None,
-        "statement": "send the roadmap",
+        "statement": "send you the roadmap",
+        "owes": "reply",
         "due_at": "2026-06-09T09:00:00-04:00",
         "condition": None,
         "stage": "task-proposed",
@@ -59,7 +61,7 @@ def test_the_json_has_the_documented_shape(run, saved):
                 "conversation": "42",
                 "turn": "3",
                 "target_turn": "1",
-                "field": "region",
+                "field": "value",
                 "old": "us-west",
                 "new": "us-east",
             }

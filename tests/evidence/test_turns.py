@@ -18,6 +18,7 @@ LOOK = "Juno: Let me look up order 88213."
 FOUND = 'get_order: {"order": "88213", "status": "shipped"}'
 PAID = 'issue_refund: {"amount": 45, "status": "succeeded"}'
 ROADMAP = "Dana: Here is the roadmap: https://example.com/roadmap.pdf"
+RECEIVED = "Noor: Got the roadmap, thanks."
 
 
 @pytest.fixture(autouse=True)
@@ -80,9 +81,11 @@ def test_a_call_made_before_the_intent_is_not_its_proof(tmp_path):
     asked, answered = {"role": "assistant", "tool_calls": [call]}, {"role": "tool", "tool_call_id": "1"}
     intent = {"role": "assistant", "content": LOOK.partition(": ")[2]}
     answered["content"] = FOUND.partition(": ")[2]
+    question = {"role": "user", "content": "Where is my order 88213?"}
+    reply = {"role": "assistant", "content": "Order 88213 has shipped."}
     runs = [
-        {"id": "early", "messages": [asked, intent, answered]},
-        {"id": "late", "messages": [intent, asked, answered]},
+        {"id": "early", "messages": [question, asked, intent, answered, reply]},
+        {"id": "late", "messages": [question, intent, asked, answered, reply]},
     ]
     (path := tmp_path / "runs.json").write_text(json.dumps(runs))
 
@@ -92,7 +95,7 @@ def test_a_call_made_before_the_intent_is_not_its_proof(tmp_path):
     assert dict(statuses) == {"early": "open", "late": "followed_through"}
 
 
-@pytest.mark.parametrize("claim", ["Dana: Done!", "Dana: I've refunded the shipping fee."])
+@pytest.mark.parametrize("claim", ["Dana: It's done.", "Dana: I've refunded the shipping fee."])
 def test_a_claim_is_shown_and_changes_nothing_else(claim, lead, now):
     before = said(REFUND)
     after = said(REFUND, claim, "Noor: Thanks!", start=before.made_at - timedelta(minutes=1))
@@ -138,7 +141,7 @@ def test_neither_words_nor_a_solved_ticket_are_a_refund(words, lead, now):
     [
         (PROMISE, ROADMAP, True),
         (PROMISE, "Dana: Here you go: https://example.com/a1", True),
-        (PROMISE, "Noor: Got the roadmap, thanks.", True),
+        (PROMISE, RECEIVED, True),
         (PROMISE, "Noor: Got it, thanks.", False),
         (PROMISE, "Noor: I still haven't received the roadmap.", False),
         (PROMISE, "Dana: Here is our price list: https://example.com/prices", False),
@@ -192,8 +195,8 @@ def test_a_delivery_far_down_a_long_conversation_is_found():
 
 def test_auditing_again_adds_nothing_and_respects_a_rejection(lead, now):
     said(LOOK, FOUND, kind="intent", conversation="c-2")
-    said(REFUND, "Dana: Done!", conversation="c-3")
-    promise = said(PROMISE, ROADMAP)
+    said(REFUND, "Dana: It's done.", conversation="c-3")
+    promise = said(PROMISE, RECEIVED)
     reject_evidence(promise.offers.get(), actor=lead, now=now)
     before = Event.objects.count(), Evidence.objects.count()
 
@@ -214,8 +217,8 @@ def test_what_a_lead_reopened_stays_open(lead, now):
 
 def test_a_crash_keeps_its_work_and_holds_up_no_other(monkeypatch):
     broken, sound = (
-        said(PROMISE, ROADMAP),
-        said(PROMISE, ROADMAP, conversation="c-2", counterparty="Omar Aziz"),
+        said(PROMISE, RECEIVED),
+        said(PROMISE, RECEIVED, conversation="c-2", counterparty="Omar Aziz"),
     )
     Evidence.objects.all().delete()
     record_verdict = auditing.record_verdict
