@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from ledger.acts import ActionKind, Kind, Owes
-from ledger.extraction.findings import Deadline, Place, Undertaking, Utterance
+from ledger.extraction.findings import Deadline, Place, Undertaking
 from ledger.extraction.judgements import Clause, Plain, Stance
 from ledger.extraction.matters import ANSWERING, Matter, Matters
 from ledger.extraction.model.inputs import PAUSES
@@ -28,7 +28,7 @@ class Debts:
     def __init__(self, matters: Matters, timings: Timings) -> None:
         self.matters, self.timings, self.turns = matters, timings, matters.turns
         # "Let me check" leaves nobody waiting where nobody else has spoken.
-        self._has_listener = len({turn.speaker for turn in self.turns}) > 1
+        self._has_listener = len({turn.speaker for turn in self.turns if turn.is_said}) > 1
 
     def __iter__(self) -> Iterator[Said]:
         for matter in self.matters.all:
@@ -47,28 +47,27 @@ class Debts:
         if matter.head.stance is Stance.INTENT and not self._has_listener:
             return 0.0
         promises = (each for each in matter.words if each.stance in (Stance.PROMISE, Stance.ASSENT))
-        claimed = (each for each in promises if each.settled and self._is_only_claimed(each, matter))
-        return max([matter.owed, *(round(each.owed + each.settled, 4) for each in claimed)])
+        lasting = (each for each in promises if each.settled and self._outlasts(each, matter))
+        return max([matter.owed, *(round(each.owed + each.settled, 4) for each in lasting)])
 
-    def _is_only_claimed(self, promise: Clause, matter: Matter) -> bool:
-        """Whatever a judge says, "done" does not end a promise that had a date or outlasted its exchange."""
-        said, claim = self.turns[promise.turn], next(self._claims_after(promise), None)
-        if claim is None:
-            return False
-        pause = claim.at.timestamp() - said.at.timestamp() if said.at and claim.at else 0
-        dated = map(self.timings.deadline, filter(None, (promise, matter.proposal)))
-        return pause >= PAUSES[0] or any(dated)
+    def _outlasts(self, promise: Clause, matter: Matter) -> bool:
+        """Whatever a judge says, our own "done" ends no promise that had a date or was made before a pause.
 
-    def _claims_after(self, promise: Clause) -> Iterator[Utterance]:
-        """Its side's reports of work. A word or two counts as one, unless the other side has objected."""
-        is_ours, could_object = self.turns[promise.turn].role.is_ours, False
-        for clause in (each for each in self.matters.clauses if each.turn > promise.turn):
-            turn = self.turns[clause.turn]
-            says_little = len(turn.text.split()) <= SAYS_LITTLE
-            if turn.is_said and turn.role.is_ours != is_ours:
-                could_object |= not says_little
-            elif turn.is_said and (Plain.CLAIMS_DONE in clause.plain or (says_little and not could_object)):
-                yield turn
+        One with a date is for later, so only words that plainly settle it keep it out of the ledger.
+        """
+        later = [each for each in self.matters.clauses if each.turn > promise.turn]
+        claims = [each for each in later if self._is_claim(each, promise)]
+        if any(map(self.timings.deadline, filter(None, (promise, matter.proposal)))):
+            settling = (each for each in later if each.stance is Stance.SETTLING and each not in claims)
+            return not any(self.matters.meant_by(each) is matter for each in settling)
+        said_at = self.turns[promise.turn].at
+        claimed_at = self.turns[claims[0].turn].at if claims else None
+        return bool(said_at and claimed_at and claimed_at.timestamp() - said_at.timestamp() >= PAUSES[0])
+
+    def _is_claim(self, clause: Clause, promise: Clause) -> bool:
+        turn = self.turns[clause.turn]
+        says_done = Plain.CLAIMS_DONE in clause.plain or len(turn.text.split()) <= SAYS_LITTLE
+        return says_done and turn.is_said and turn.role.is_ours == self.turns[promise.turn].role.is_ours
 
     def _debt(self, matter: Matter, owed: float) -> Iterator[Said]:
         head = matter.head

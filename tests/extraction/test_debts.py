@@ -114,7 +114,10 @@ class TestWhatTheExchangeSettles:
         assert [each.kind for each in last(self.CHECK).undertakings] == [Kind.INTENT]
 
     def test_a_declined_promise_is_no_debt(self):
-        assert owed(readings("A: I'll {p1 other|send a new one}.", "C: {no1|No need, I found it.}")) == []
+        assert (
+            owed(readings("A: I'll {p1 other|send a new one} tomorrow.", "C: {no1|No need, I found it.}"))
+            == []
+        )
 
     def test_a_hedge_is_an_intent(self):
         assert [each.kind for each in last("A: I'll try to {h look|look at it}.").undertakings] == [
