@@ -12,7 +12,7 @@ from tests.shared import ROOT
 
 VARIABLE = r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
 READER = re.compile(r"\b(env|environ|environment|getenv)\b")
-NOT_FOR_USERS = {"DJANGO_SETTINGS_MODULE"}
+NOT_FOR_USERS = {"DJANGO_SETTINGS_MODULE", "ORT_DISABLE_TELEMETRY"}
 
 
 def variables_in(source):

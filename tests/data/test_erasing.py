@@ -153,7 +153,7 @@ def test_a_conversation_leaves_no_word_name_or_plain_key(busy_ledger, client, ad
     erased(conversation)
 
     assert places_of(*WORDS, *NAMES, *keys) == {}
-    assert (fresh(other).status, fresh(other).wording.statement) == ("open", "send the roadmap")
+    assert (fresh(other).status, fresh(other).wording.statement) == ("open", "send you the roadmap")
     assert {each.status for each in Commitment.objects.exclude(pk=other.pk)} == {"released"}
     assert Delivery.objects.get(topic="task").state == "cancelled"
     assert Event.objects.get(kind="erased", commitment=None).changes["subjects"] == [reference(conversation)]
@@ -175,7 +175,9 @@ def test_a_person_goes_from_contacts_logs_and_what_others_said(busy_ledger, lead
     import_cards([CARD], **by(lead))
     log_entry("Refunded the gerenuk feed", counterparty="zq@wombat.example")
     passing = log_entry("Moved ZULEIKA QUENNELL to plan B")
-    other = promise("Dana: I'll send you the notes of Zuleika Quennell tomorrow, or call 020 7946 0321.")
+    other = promise(
+        "Dana: I'll send you the notes of Zuleika Quennell tomorrow. Her number is 020 7946 0321."
+    )
 
     erased(Contact.objects.get())
 

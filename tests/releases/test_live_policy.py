@@ -19,7 +19,7 @@ HOSTED = Hosted("openai", "small", "all")
 
 @pytest.fixture
 def upgrade(monkeypatch):
-    return lambda: monkeypatch.setattr(act_policies, "_checksum", lambda path: "newer")
+    return lambda: monkeypatch.setattr(act_policies, "reader_version", lambda: "newer")
 
 
 def host(settings, scope="all"):
@@ -39,7 +39,7 @@ def test_an_upgrade_keeps_promoted_thresholds_under_a_new_number(now, upgrade):
     upgrade()
     carried = live_policy(now=now)
     assert carried != promoted
-    assert (carried.sure, carried.classifier["weights"]) == (1.0, "newer")
+    assert (carried.sure, carried.classifier["reader"]) == (1.0, "newer")
     with pytest.raises(ClassifierError, match="another version"):
         reader_for(promoted, Team.current())
 

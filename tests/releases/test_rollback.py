@@ -16,7 +16,18 @@ from ledger.queries.verification import mismatches
 from review.actions.promoting import promote
 from review.presenting.touched import records_of
 from tests.factories import fresh, person, promise, turn
-from tests.releases.making import DEAF, INVOICE, ROADMAP, SOUND, WARY, candidate, dataset, released, say
+from tests.releases.making import (
+    DEAF,
+    INVOICE,
+    REFUND,
+    ROADMAP,
+    SOUND,
+    WARY,
+    candidate,
+    dataset,
+    released,
+    say,
+)
 
 
 def listed(release):
@@ -90,7 +101,7 @@ def test_a_task_that_was_sent_under_it_stands_and_is_named(receiver, admin):
 def test_a_record_that_it_read_again_and_left_alone_is_not_listed(lead):
     say("c-1", ROADMAP)
     released(Bundle(floor=0.49))
-    say("c-1", ROADMAP, INVOICE, start=turn(1).at)
+    say("c-1", ROADMAP, REFUND, start=turn(1).at)
     release = roll_back(actor=lead, now=timezone.now())
     assert [each.turn for each in release.touched.get().commitments.all()] == [turn(3)]
 

@@ -15,7 +15,7 @@ from tests.shared import ROOT
 from tests.system.product import Product
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
-MOST_WHEEL_BYTES = 40_000_000
+MOST_WHEEL_BYTES = 50_000_000
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +60,9 @@ def test_the_wheel_holds_the_product_and_nothing_else(wheel):
     assert names >= {
         "cockpit/demo/conversations.toml",
         "cockpit/templates/accounts/login.html",
-        "ledger/extraction/classifiers/weights/model.onnx",
+        *(f"ledger/extraction/model/weights/{graph}.onnx" for graph in ("skim", "study", "context")),
+        "ledger/extraction/model/weights/tokenizer.json",
+        "ledger/extraction/deadlines/words.tsv",
     }
     assert not [name for name in names if name.endswith((".pyc", ".sqlite3"))]
     assert wheel.stat().st_size < MOST_WHEEL_BYTES

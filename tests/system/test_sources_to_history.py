@@ -35,7 +35,7 @@ def test_telegram_and_sent_mail_reach_a_contacts_history_with_one_ping(cockpit, 
     assert found == {IN_CHAT.rstrip("."): "noor-haddad", IN_MAIL.rstrip("."): "noor-haddad"}
     (ping,) = posts(local_server)
     assert ping["title"] == "2 new promises"
-    assert "Dana to Noor Haddad: send the roadmap" in ping["message"]
+    assert "Dana to Noor Haddad: send you the roadmap" in ping["message"]
     assert "Dana to Noor Haddad: refund the second invoice" in ping["message"]
 
     second = json.loads(cockpit.output(*scan))
