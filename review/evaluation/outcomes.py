@@ -10,7 +10,7 @@ from ledger.extraction.findings import Reading
 class Recorded:
     """A commitment. `account` is the one that it has once the proposed repairs are accepted.
 
-    A repetition that was merged into an earlier promise `passed_gate`, but has no task of its own.
+    One that `repeats` a debt is no row: it may have `passed_gate`, but has no task of its own.
     """
 
     kind: Kind
@@ -19,6 +19,7 @@ class Recorded:
     passed_gate: bool = False
     has_task: bool = False
     closed_on: int | None = None
+    repeats: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from django.conf import settings
 from django.db import transaction
 
 from ledger.actions.auditing import audit_pending
@@ -45,7 +46,7 @@ def replay(
     policy: ActPolicy,
     team: Team,
 ) -> list[Outcome]:
-    """Each as if it had just been said, and alone in the ledger. No person decides anything."""
+    """Each as if it had just gone quiet, and alone in the ledger. No person decides anything."""
     with scratch_ledger():
         copy = ActPolicy.objects.create(
             fingerprint="", classifier={}, floor=policy.floor, sure=policy.sure, created_at=UNDATED
@@ -57,7 +58,7 @@ def replay(
 def _replay(
     labelled: LabelledConversation, readings: list[Reading], policy: ActPolicy, team: Team
 ) -> Outcome:
-    now = max((turn.at for turn in labelled.turns if turn.at), default=UNDATED)
+    now = max((turn.at for turn in labelled.turns if turn.at), default=UNDATED) + settings.QUIET_AFTER
     read = ReadExcerpt(_stored(labelled, now), readings, {})
     record_readings([read], _answers(labelled, read), policy, team, now=now)
     audit_pending(now=now)
@@ -162,4 +163,5 @@ def _recorded(commitment: Commitment) -> Recorded:
         passed_gate=commitment.stage == Stage.TASK_PROPOSED,
         has_task=commitment.task_status not in ("", TaskStatus.CANCELLED),
         closed_on=proof.position if proof else None,
+        repeats=commitment.duplicate_of_id is not None,
     )

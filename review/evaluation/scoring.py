@@ -1,6 +1,7 @@
 """Comparing what the workflow did with the labels, as docs/evaluation.md defines it. No Django."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product, zip_longest
 from typing import TypeVar
 
@@ -37,7 +38,7 @@ def score(
         case.repairs()
         case.acts()
         for each, readings in by_floor.items():
-            tally.compare(each, _promises(turn.truth.acts), _promises(readings[index].undertakings))
+            case.curve(each, readings[index])
     cost = sum(turn.reading.usage.cost for turn in outcome.turns)
     tally.add(Name.COST_PER_CORRECT_TASK, float(cost), correct_tasks)
     tally.add(Name.REVIEW_MINUTES_PER_CORRECT_TASK, outcome.decisions * minutes_a_decision, correct_tasks)
@@ -66,7 +67,9 @@ class _Case:
     def commitments(self, floor: float) -> int:
         """Returns how many correct tasks it gave."""
         correct, held = 0, self._held_promises()
-        for labelled, record in _paired(self.label.of(Act.COMMITMENT), self.done.commitments):
+        for labelled, record in _paired(self._undertaken(self.done.reading), self.done.commitments):
+            if labelled is None and record and record.repeats:
+                continue
             is_promise = labelled is not None and labelled.kind is Kind.PROMISE
             is_found = record is not None and record.kind is Kind.PROMISE
             if record:
@@ -102,7 +105,7 @@ class _Case:
         self.tally.add(Name.WRONG_REPAIR_TARGETS, 0, max(0, len(labelled) - len(self.done.repairs)))
 
     def acts(self) -> None:
-        labelled = self.label.act_names
+        labelled = self.label.act_names | {each.act for each in self._undertaken(self.done.reading)}
         read = {move.act for move in self.done.reading.moves} - {Act.OTHER} or {Act.OTHER}
         for act in Act:
             self.tally.compare(act, int(act in labelled), int(act in read))
@@ -111,6 +114,36 @@ class _Case:
             [act for act in Act if act in rest] for rest in (labelled - read, read - labelled)
         )
         self.tally.confusion.update(zip_longest(unread, unlabelled, fillvalue=Act.OTHER))
+
+    def curve(self, floor: float, reading: Reading) -> None:
+        labelled = _promises(self._undertaken(reading))
+        rows = _promises([each for each in reading.undertakings if not each.restates])
+        self.tally.compare(floor, labelled, max(rows, min(labelled, _promises(reading.undertakings))))
+
+    def _undertaken(self, reading: Reading) -> Sequence[LabelledAct]:
+        """A label goes by what had been said by then, but later turns can make a debt of an offer or a check.
+
+        Labels cannot show that it is still owed, so it is a promise only where it was read as one.
+        """
+        labelled = self.label.of(Act.COMMITMENT)
+        debts = [each for each in reading.undertakings if each.kind is Kind.PROMISE]
+        if debts and not labelled and self._is_accepted():
+            offers = self.label.of(Act.REQUEST)[-1:]
+            return [LabelledAct(Act.COMMITMENT, Kind.PROMISE, each.target) for each in offers]
+        if any(each.tentative for each in debts) and not self._is_answered():
+            return [replace(each, kind=Kind.PROMISE) for each in labelled]
+        return labelled
+
+    def _is_accepted(self) -> bool:
+        return any(label.of(Act.APPROVAL) for label in self._later(same_side=False)[:1])
+
+    def _is_answered(self) -> bool:
+        return any(label.of(Act.REPORT) for label in self._later(same_side=True))
+
+    def _later(self, *, same_side: bool) -> list[TurnLabel]:
+        said = (each for each in self.turns[self.turn.position :] if each.form is Form.MESSAGE)
+        theirs = (each for each in said if (each.role.is_ours == self.turn.role.is_ours) is same_side)
+        return [each.truth for each in theirs if each.truth]
 
     def _held_promises(self) -> int:
         """Those that wait for a person to say who spoke are neither recorded nor lost."""

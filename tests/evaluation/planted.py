@@ -13,17 +13,16 @@ FOUND = 'tool: {"order": "88213", "status": "shipped"}'
 DOWN = "Noor: The gateway in us-west is down."
 MEANT = "Noor: Sorry, I meant us-east, not us-west."
 INTENT = [{"act": "commitment", "kind": "intent"}]
+ANSWER = "Juno: Order 88213 has shipped.", [{"act": "report"}]
 FEE = Usage(cost=Decimal("0.01"))
 
 
 class Scripted:
-    """A classifier that charges a cent for each passage."""
+    """A classifier that charges a cent for each passage that undertakes something."""
 
     def classify(self, passages):
-        return [
-            Verdict(tuple(self._score(span, span.of(each.text)) for span in each.sentences), FEE)
-            for each in passages
-        ]
+        scores = [tuple(self._score(span, span.of(p.text)) for span in p.sentences) for p in passages]
+        return [Verdict(row, FEE if any(each.confidence for each in row) else Usage()) for row in scores]
 
     def _score(self, span, words):
         if words.startswith("Let me"):
@@ -32,8 +31,8 @@ class Scripted:
 
 
 def _looked_up(key, turn):
-    *said, result = labelled(key, HELLO, turn, FOUND)
-    return [*said, result | {"tool": "get_order", "label": None}]
+    *said, result, answer = labelled(key, HELLO, turn, FOUND, ANSWER)
+    return [*said, result | {"tool": "get_order", "label": None}, answer]
 
 
 PLANTED = [

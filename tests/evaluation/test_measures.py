@@ -3,15 +3,16 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from ledger.act_policies import live_policy
+from ledger.act_policies import live_policy, reader_for
 from ledger.actions import modes
 from ledger.acts import Act
+from review.evaluation import evaluating
 from review.evaluation.evaluating import evaluate
 from review.evaluation.result_json import from_json, to_json
 from review.evaluation.results import Name
 from review.evaluation.tally import measure
 from review.presenting.measures import shown
-from tests.evaluation.planted import PLANTED
+from tests.evaluation.planted import INTENT, PLANTED
 from tests.factories import promise
 from tests.releases.making import HELLO, REFUND, ROADMAP, dataset, labelled, promised
 
@@ -72,6 +73,39 @@ def test_acts_confusion_and_the_curve(evaluated):
     ) == (7, 1)
     assert [counted(figures.curve[floor].recall) for floor in (0.3, 0.4)] == [(6, 8), (4, 8)]
     assert from_json(to_json(result)) == result
+
+
+REQUEST, APPROVAL, REPORT = ([{"act": act}] for act in ("request", "approval", "report"))
+OFFER = "Dana: Shall I email you the invoice tomorrow?", REQUEST
+CHECK = ("Noor: Where is my order?", REQUEST), ("Dana: Let me check with the warehouse.", INTENT)
+
+
+@pytest.mark.parametrize("times", [{}, {"at": "2026-06-09T10:00:00Z"}])
+@pytest.mark.parametrize(
+    ("turns", "is_false"),
+    [
+        ((HELLO, OFFER, ("Noor: Yes please.", APPROVAL)), False),
+        ((HELLO, OFFER, "Noor: Yes please."), True),
+        (CHECK, False),
+        ((*CHECK, ("Dana: One moment.", REPORT)), True),
+    ],
+)
+def test_later_labels_say_whether_an_offer_or_a_check_became_a_debt(
+    evaluated, monkeypatch, turns, is_false, times
+):
+    monkeypatch.setattr(evaluating, "reader_for", reader_for)
+    figures = evaluated([row | times for row in labelled("a", *turns)]).headline
+
+    assert counted(figures[Name.FALSE_COMMITMENTS]) == (is_false, 1)
+    assert counted(figures[Name.PROMISE_PRECISION]) == (not is_false, 1)
+    assert counted(figures.curve[0.5].precision) == (not is_false, 1)
+
+
+def test_a_debt_said_again_is_no_second_error(evaluated):
+    again = "Dana: I'll send you the roadmap tomorrow, as I said."
+    figures = evaluated(labelled("a", HELLO, ROADMAP, "Noor: Are you sure?", again)).headline
+
+    assert counted(figures[Name.FALSE_COMMITMENTS]) == (1, 1)
 
 
 def test_the_gate_is_replayed_with_the_grants_that_were_frozen(evaluated):
