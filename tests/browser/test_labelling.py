@@ -129,7 +129,7 @@ def test_assisted_labelling_with_undo_skip_and_back(start):
     scanned([row for name in "abc" for row in rows(*CHAT, conversation=name)])
     first = draw(person("lead"), blind=False, labelers=1).items.order_by("pk")[0].conversation.source_id
     page = start(person("labeler", "Ana"))
-    chips(page, 2, first).to_have_text("Promise “send the roadmap” · granted")
+    chips(page, 2, first).to_have_text("Promise “send you the roadmap” · granted")
 
     press(page, "Enter", "d", "r")
     expect(page.locator("#labelled")).to_have_text("3 of 3 labelled")
@@ -140,7 +140,7 @@ def test_assisted_labelling_with_undo_skip_and_back(start):
     press(page, "s")
     expect(page.locator("#labelled")).to_have_text("0 of 3 labelled")
     press(page, "b")
-    chips(page, 2, first).to_have_text("Promise “send the roadmap” · denied")
+    chips(page, 2, first).to_have_text("Promise “send you the roadmap” · denied")
 
 
 def test_selected_words_are_counted_in_code_points_and_the_page_is_light(start):

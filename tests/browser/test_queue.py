@@ -52,25 +52,25 @@ def test_the_url_names_the_selection_and_reload_and_back_work(desk, three):
     desk.reload()
     expect(desk.locator(".row [aria-current]")).to_contain_text("contract")
     press(desk, "k")
-    expect(heading(desk)).to_have_text("Send the invoice")
+    expect(heading(desk)).to_have_text("Send you the invoice")
     desk.go_back()
-    expect(heading(desk)).to_have_text("Send the contract")
+    expect(heading(desk)).to_have_text("Send you the contract")
 
 
 def test_deciding_and_undoing_by_keyboard(desk, three):
     desk.goto("/queue/")
     press(desk, "a")
-    expect(heading(desk)).to_have_text("Send the invoice")
+    expect(heading(desk)).to_have_text("Send you the invoice")
     press(desk, "d", "Enter")
     expect(desk.locator(".row")).to_have_count(2)
     press(desk, "e")
     desk.keyboard.type("send a signed deal")
     press(desk, "Control+Enter")
     expect(heading(desk)).to_have_text("Send a signed deal")
-    expect(desk.locator(".history del")).to_have_text("send the contract")
+    expect(desk.locator(".history del")).to_have_text("send you the contract")
 
     press(desk, "u", "u")
-    expect(heading(desk)).to_have_text("Send the invoice")
+    expect(heading(desk)).to_have_text("Send you the invoice")
     assert [(each.accepted, each.status) for each in map(fresh, three)] == [
         (True, "open"),
         (False, "open"),
@@ -86,7 +86,7 @@ def test_a_refusal_keeps_what_was_typed(desk, three):
     expect(desk.get_by_role("alert")).to_contain_text("is no evidence")
     expect(desk.get_by_label("Link or reference", exact=True)).to_have_value("done")
     press(desk, "Escape", "j")
-    expect(heading(desk)).to_have_text("Send the invoice")
+    expect(heading(desk)).to_have_text("Send you the invoice")
 
 
 def test_many_rows_at_once(desk, three):
@@ -103,7 +103,7 @@ def test_filtering_as_one_types(desk, three):
     press(desk, "/")
     desk.keyboard.type("contract")
     expect(desk.locator(".row")).to_have_count(1)
-    expect(heading(desk)).to_have_text("Send the contract")
+    expect(heading(desk)).to_have_text("Send you the contract")
     expect(desk.locator(".row [aria-current]")).to_contain_text("contract")
     desk.reload()
     expect(desk.get_by_label("Words", exact=True)).to_have_value("contract")

@@ -36,7 +36,7 @@ def test_the_preview_asks_who_we_are_before_anything_is_stored(page, upload):
 
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("with 1 new commitment.")).to_be_visible()
-    assert Commitment.objects.get().wording.statement == "send the roadmap"
+    assert Commitment.objects.get().wording.statement == "send you the roadmap"
 
 
 def test_answers_that_were_not_previewed_are_not_lost_by_importing(page, upload):

@@ -60,12 +60,12 @@ def test_an_assisted_page_suggests_the_models_reading_and_saves_none_of_it(lead,
     draw(lead, blind=False)
     context = screen(ana).context
     _, promise, repair = (each["suggested"] for each in context["turns"])
-    assert promise == promising()
+    assert promise == promising("send you the roadmap")
     assert repair["acts"] == [
         {
             "act": "repair",
             "target": {"turn": turn(1).pk},
-            "field": "region",
+            "field": "value",
             "old": "us-west",
             "new": "us-east",
         }
@@ -120,7 +120,7 @@ def test_a_lead_draws_a_batch_or_is_told_why_not(lead):
 
 
 def test_a_longer_conversation_costs_no_more_queries(lead, ana):
-    scanned(rows(*CHAT * 20, conversation="long"))
+    scanned(rows(*CHAT * 20, conversation="long", ago=timedelta(days=1)))
     draw(lead, labelers=1, blind=False)
     client, counts = client_of(ana), []
     for _ in range(2):

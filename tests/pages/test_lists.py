@@ -96,7 +96,7 @@ def test_an_agent_sees_only_their_own_promises_and_conversations():
 def test_a_manager_reads_and_cannot_decide():
     commitment, client = promise(), client_of(person("manager"))
     page = client.get(f"/queue/?commitment={commitment.pk}").text
-    assert "Send the roadmap" in page
+    assert "Send you the roadmap" in page
     assert "/decide/" not in page
     assert decide(client, "accept", commitment).status_code == 403
 

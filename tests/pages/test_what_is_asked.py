@@ -14,7 +14,7 @@ from tests.pages.conftest import client_of
 pytestmark = pytest.mark.django_db
 
 OUTAGE = "Noor: The gateway in us-west is down."
-SLOW = "Noor: The database in eu-central is slow."
+SLOW = "Noor: The gateway in us-central is slow."
 PROMISE = "Dana: I'll investigate the gateway in us-west by tomorrow."
 ROADMAP = "Dana: I'll send you the roadmap tomorrow."
 TO_EAST = "Noor: Sorry, I meant us-east, not us-west."

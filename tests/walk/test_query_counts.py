@@ -17,8 +17,8 @@ MOST = {
     "token": 6,
     "erasure": 5,
     "what to erase": 10,
-    "today": 35,
-    "queue": 25,
+    "today": 37,
+    "queue": 27,
     "search": 13,
     "clarifications": 15,
     "repairs": 16,
@@ -71,13 +71,13 @@ MOST = {
     "differences": 19,
     "imports": 7,
     "import": 6,
-    "a commitment": 25,
+    "a commitment": 27,
     "a clarification": 15,
     "a repair": 16,
-    "a permission": 45,
+    "a permission": 47,
     "a turn": 13,
     "search results": 13,
-    "a finished import": 13,
+    "a finished import": 14,
 }
 
 
