@@ -40,9 +40,10 @@ class Case:
 
 
 def measure(data: Path | None, read: Read) -> Iterator[Figure]:
-    yield _wholly_right("written", load(CASES / "conversations-held-out.jsonl"), read)
+    yield _wholly_right("written", load(CASES / "conversations-held-out.jsonl"), read, 0.85)
+    yield _wholly_right("with their acts (tuned on)", load(CASES / "conversations-tuned.jsonl"), read, 0.85)
     if data:
-        yield _wholly_right("development data", load(data / "conversations.jsonl"), read)
+        yield _wholly_right("development data", load(data / "conversations.jsonl"), read, 0.85)
 
 
 def load(path: Path) -> list[Case]:
@@ -75,9 +76,9 @@ def _promised(reading: Reading) -> list[str]:
     return [each.statement for each in reading.undertakings if each.kind is Kind.PROMISE]
 
 
-def _wholly_right(name: str, cases: list[Case], read: Read) -> Figure:
+def _wholly_right(name: str, cases: list[Case], read: Read, at_least: float) -> Figure:
     right = sum(map(Case.is_read_right, cases, read([case.turns for case in cases])))
-    return Figure(f"Conversations wholly right, {name}", right, len(cases), at_least=0.85)
+    return Figure(f"Conversations wholly right, {name}", right, len(cases), at_least)
 
 
 def _case(row: Row) -> Case:

@@ -40,6 +40,24 @@ class TestDebts:
 
         assert [(each.owes, due(each)[:3]) for each in found.undertakings] == [(Owes.DEED, "Fri")] * 2
 
+    @pytest.mark.parametrize(
+        ("later", "count"),
+        [
+            ("I'll send you the invoice on Friday.", 2),
+            ("I'll also email you the contract.", 2),
+            ("You'll have the roadmap by noon.", 1),
+        ],
+    )
+    def test_another_thing_in_the_same_words_is_another_debt(self, later, count):
+        found = readings("Noor: Hello.", "Dana: I'll send you the roadmap tomorrow.", f"Dana: {later}")
+
+        assert len(owed(found)) == count
+
+    def test_a_hand_off_is_a_request(self):
+        (move,) = last("Noor: Hello.", "Dana: The branch is ready for review.").moves
+
+        assert (move.act, move.hands_off) == (Act.REQUEST, True)
+
     def test_an_accepted_offer_is_an_approval_and_our_promise(self):
         found = readings("Dana: Shall I refund the $45?", "Noor: Yes please.")
 
