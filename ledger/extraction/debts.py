@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import sqrt
 
 from ledger.acts import ActionKind, Kind, Owes
 from ledger.extraction.findings import Deadline, Place, Undertaking
@@ -44,8 +45,12 @@ class Debts:
         return clause.words.of(self.turns[clause.turn].text)
 
     def _owed(self, matter: Matter) -> float:
-        if matter.head.stance is Stance.INTENT and not self._has_listener:
+        head = matter.head
+        if head.stance is Stance.INTENT and not self._has_listener:
             return 0.0
+        if head.stance is Stance.PROMISE and len(self.turns) == 1:
+            # With no conversation around it, how it is worded counts as much.
+            return round(sqrt(matter.owed * max(matter.owed, head.confidence)), 4)
         promises = (each for each in matter.words if each.stance in (Stance.PROMISE, Stance.ASSENT))
         lasting = (each for each in promises if each.settled and self._outlasts(each, matter))
         return max([matter.owed, *(round(each.owed + each.settled, 4) for each in lasting)])

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 
 from ledger.acts import ActionKind
 from ledger.extraction.findings import Utterance
-from ledger.extraction.judgements import BINDING, Clause, Stance
+from ledger.extraction.judgements import BINDING, Clause, Link, Stance
+from ledger.matching.particulars import Particulars
+from ledger.matching.subjects import subject_words
 from ledger.transcript import Role
 
 SAME = 0.5
 GUESS = 0.1
-"""A yes answers something, so it takes its likeliest link even at this chance."""
+"""A link is taken even at this chance by a yes, which answers something, and by the same thing named again."""
 MENTION = 0.3
 """A clause that is linked to a matter says it again at this confidence."""
 MOST_CANDIDATES = 5
@@ -88,14 +90,24 @@ class Matters:
 
     def _continued(self, clause: Clause, ours: bool | None) -> Matter | None:
         """Two deeds of one sentence are two matters, and so are ours and the customer's."""
-        linked = (self._of[index] for index, chance in clause.links if chance > SAME and index in self._of)
-        for matter in linked:
+        linked = (link for link in clause.links if link.clause in self._of and self._is_same(clause, link))
+        for matter in (self._of[link.clause] for link in linked):
             is_beside = any(
                 (each.turn, each.sentence) == (clause.turn, clause.sentence) for each in matter.words
             )
             if not is_beside and (None in (ours, matter.ours) or ours == matter.ours):
                 return matter
         return None
+
+    def _is_same(self, clause: Clause, link: Link) -> bool:
+        """A model reads meaning well and exact words badly, so amounts, references and names are compared."""
+        pair = clause, self.clauses[link.clause]
+        new, old = (each.words.of(self.turns[each.turn].text) for each in pair)
+        if not clause.changes and Particulars.of(new).contradict(Particulars.of(old)):
+            return False
+        fewer, more = sorted((subject_words(each.partition(" ")[2]) for each in (new, old)), key=len)
+        names_the_same = bool(fewer) and fewer <= more and pair[0].action is pair[1].action
+        return link.chance > (GUESS if names_the_same else SAME)
 
     def _propose(self, index: int) -> Matter:
         """A reported problem that a yes points to counts as a request."""

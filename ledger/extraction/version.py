@@ -6,8 +6,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
-BORROWED = ("acts.py", "overlay.py", "transcript.py")
-LIBRARIES = ("dateparser", "holidays", "py3langid", "python-dateutil")
+BORROWED = ("acts.py", "overlay.py", "transcript.py", "matching/particulars.py", "matching/subjects.py")
+LIBRARIES = ("dateparser", "holidays", "py3langid", "python-dateutil", "snowballstemmer")
 SUFFIXES = {".py", ".tsv", ".onnx", ".json"}
 
 

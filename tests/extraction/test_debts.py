@@ -62,6 +62,14 @@ class TestOneRowADebt:
             (0, "the final bill", "Fri 23:59")
         ]
 
+    @pytest.mark.parametrize(
+        ("first", "second"), [("refund $5.08", "refund $7.99"), ("refund order 4411", "refund order 5522")]
+    )
+    def test_another_amount_or_reference_is_another_debt_whatever_the_judge_links(self, first, second):
+        found = readings(f"A: I'll {{p1 refund|{first}}}.", f"A: I'll {{p1 refund|{second}}}.")
+
+        assert owed(found) == [first, second]
+
     def test_a_debt_can_wait_on_the_customer(self):
         ((_, debt),) = debts(
             readings("A: {if|Once you mail the receipt} we'll {p1 other wait|reissue the card}.")

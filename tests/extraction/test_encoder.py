@@ -46,6 +46,7 @@ class TestDebts:
             ("I'll send you the invoice on Friday.", 2),
             ("I'll also email you the contract.", 2),
             ("You'll have the roadmap by noon.", 1),
+            ("I'll send you the roadmap on Friday.", 1),
         ],
     )
     def test_another_thing_in_the_same_words_is_another_debt(self, later, count):

@@ -36,7 +36,7 @@ WORTH_A_LINK = 0.05
 RISK = 0.15
 """The kind of action fails closed: this much chance of a risky kind makes it one."""
 WORTH_A_REPAIR = 0.3
-AS_LIKELY = 0.7
+AS_LIKELY = 0.4
 ALIKE = 0.55
 """A new value replaces one of its own sort: their keys have at least this cosine."""
 LONGEST_VALUE = 10
@@ -170,9 +170,10 @@ def _olds(piece: Piece, new: range, said_again: str, earlier: list[tuple[Piece, 
     for place, (chance, value) in sorted((exact or guessed).items(), key=lambda item: -item[1][0]):
         total, best = values.get(value, (0.0, place))
         values[value] = total + chance, best
-    least = 0 if exact else WORTH_A_REPAIR
     ranked = sorted(values.values(), key=lambda each: -each[0])
-    return tuple(place for chance, place in ranked if chance >= max(AS_LIKELY * ranked[0][0], least))
+    if not exact and sum(chance for chance, _ in ranked) < WORTH_A_REPAIR:
+        return ()
+    return tuple(place for chance, place in ranked if chance >= AS_LIKELY * ranked[0][0])
 
 
 def _likeness(keys: Floats, wanted: Floats) -> Floats:
