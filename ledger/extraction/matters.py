@@ -12,7 +12,7 @@ from ledger.transcript import Role
 
 SAME = 0.5
 GUESS = 0.1
-"""A link is taken even at this chance by a yes, which answers something, and by the same thing named again."""
+"""A yes, which answers something, takes a link even at this chance. So does the same thing named again."""
 MENTION = 0.3
 """A clause that is linked to a matter says it again at this confidence."""
 MOST_CANDIDATES = 5

@@ -36,7 +36,7 @@ WORTH_A_LINK = 0.05
 RISK = 0.15
 """The kind of action fails closed: this much chance of a risky kind makes it one."""
 WORTH_A_REPAIR = 0.3
-AS_LIKELY = 0.4
+AS_LIKELY = 0.7
 ALIKE = 0.55
 """A new value replaces one of its own sort: their keys have at least this cosine."""
 LONGEST_VALUE = 10
