@@ -6,8 +6,8 @@ from math import sqrt
 
 from ledger.acts import ActionKind, Kind, Owes
 from ledger.extraction.findings import Deadline, Place, Undertaking
-from ledger.extraction.judgements import Clause, Plain, Stance
-from ledger.extraction.matters import ANSWERING, Matter, Matters
+from ledger.extraction.judgements import ANSWERING, Clause, Plain, Stance
+from ledger.extraction.matters import Matter, Matters
 from ledger.extraction.model.inputs import PAUSES
 from ledger.extraction.timings import Timings, said_again
 from ledger.transcript import Form, Role

@@ -30,7 +30,8 @@ class Stance(StrEnum):
     SETTLING = "settling"
 
 
-BINDING = (Stance.PROMISE, Stance.INTENT, Stance.HEDGE, Stance.ASSENT, Stance.UNCLEAR)
+ANSWERING = (Stance.ASSENT, Stance.UNCLEAR)
+BINDING = (Stance.PROMISE, Stance.INTENT, Stance.HEDGE, *ANSWERING)
 
 
 class Plain(StrEnum):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ledger.acts import ActionKind
 from ledger.extraction.findings import Utterance
-from ledger.extraction.judgements import BINDING, Clause, Link, Stance
+from ledger.extraction.judgements import ANSWERING, BINDING, Clause, Link, Stance
 from ledger.matching.particulars import Particulars
 from ledger.matching.subjects import subject_words
 from ledger.transcript import Role
@@ -18,7 +18,6 @@ MENTION = 0.3
 MOST_CANDIDATES = 5
 
 PROPOSING = (Stance.OFFER, Stance.REQUEST)
-ANSWERING = (Stance.ASSENT, Stance.UNCLEAR)
 
 
 @dataclass(eq=False, slots=True)

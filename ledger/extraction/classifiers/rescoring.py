@@ -7,11 +7,8 @@ from dataclasses import dataclass, replace
 from ledger.acts import Kind
 from ledger.extraction.classifiers.base import Classifier, Passage, Usage, Verdict
 from ledger.extraction.findings import Utterance
-from ledger.extraction.judgements import Clause, Judge, Judgement, Stance
+from ledger.extraction.judgements import ANSWERING, Clause, Judge, Judgement, Stance
 from ledger.transcript import Span
-
-UNRIVALLED = (Stance.ASSENT, Stance.UNCLEAR)
-"""A yes cannot be scored from its own words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +43,8 @@ def _passages(turns: Sequence[Utterance], judgement: Judgement) -> Iterator[tupl
 
 
 def _rescored(clause: Clause, verdict: Verdict) -> Clause:
-    if clause.stance in UNRIVALLED and clause.confidence > 0.5:
+    # A yes cannot be scored from its own words.
+    if clause.stance in ANSWERING and clause.confidence > 0.5:
         return clause
     scores = (score for score in verdict.scores if score.span.overlaps(clause.sentence))
     score = max(scores, key=lambda each: each.confidence, default=None)

@@ -37,8 +37,10 @@ RISK = 0.15
 """The kind of action fails closed: this much chance of a risky kind makes it one."""
 WORTH_A_REPAIR = 0.3
 AS_LIKELY = 0.7
-ALIKE = 0.55
+ALIKE = 0.5
 """A new value replaces one of its own sort: their keys have at least this cosine."""
+SHARED_WORDS = 10
+"""What naming the same thing adds to the log-odds that a sentence is the corrected one."""
 LONGEST_VALUE = 10
 
 STANCES, ACTIONS = list(Stance), list(ActionKind)
@@ -74,11 +76,12 @@ def clauses_of(pieces: Sequence[Piece], turns: Sequence[Utterance], graphs: Grap
         seen = pieces[window]
         own = range(start - window.start, min(start + size, len(pieces)) - window.start)
         rows = [row for row in own if seen[row].sentence.tags is not None]
+        shared = overlaps([piece.place.span.of(piece.turn.text) for piece in seen])
         logits = graphs.relate(
             np.stack([piece.deed.vector for piece in seen]),
             layout.traits[window],
             layout.relations(window),
-            overlaps([piece.place.span.of(piece.turn.text) for piece in seen]),
+            shared,
             rows,
         )
         pairs = dict(zip(rows, logits.pairs, strict=False))
@@ -86,7 +89,8 @@ def clauses_of(pieces: Sequence[Piece], turns: Sequence[Utterance], graphs: Grap
             clause = _clause(seen[row], logits, row)
             if row in pairs and seen[row].turn.is_said:
                 links = _links(pairs[row][:row, Pair.SAME_ACTION], window.start)
-                changes = tuple(_changes(seen, row, logits, pairs[row][:, Pair.CORRECTED]))
+                corrected = pairs[row][:, Pair.CORRECTED] + SHARED_WORDS * shared[row]
+                changes = tuple(_changes(seen, row, logits, corrected))
                 clause = replace(clause, links=links, changes=changes)
             yield clause
 

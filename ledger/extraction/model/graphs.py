@@ -52,15 +52,15 @@ class Graphs:
         self.splitter = Splitter(runtime.load_tokenizer(folder / TOKENIZER_FILE))
         self._skim, self._study, self._context = (runtime.load_graph(folder / f) for f in GRAPHS.values())
 
-    def encode(self, texts: Iterable[Tokens], *, prefiltered: bool = True) -> dict[tuple[int, ...], Sentence]:
-        """Keyed by token ids, so that a macro is read once."""
+    def encode(self, texts: Iterable[Tokens], margin: float = 0) -> dict[tuple[int, ...], Sentence]:
+        """Keyed by token ids, so that a macro is read once. A sentence may miss the pre-filter by `margin`."""
         distinct = list({each.ids: each for each in texts}.values())
         batches = [
             [distinct[index] for index in batch]
             for batch in runtime.even_batches([len(each.ids) for each in distinct])
         ]
         with ThreadPoolExecutor(runtime.THREADS) as pool:
-            encoded = pool.map(lambda batch: self._encode(batch, prefiltered), batches)
+            encoded = pool.map(lambda batch: self._encode(batch, margin), batches)
             return {ids: sentence for batch in encoded for ids, sentence in batch.items()}
 
     def relate(
@@ -69,11 +69,11 @@ class Graphs:
         inputs = {"vectors": vectors, "traits": traits, "relations": relations, "overlaps": overlaps}
         return Logits(*self._context.run(None, inputs | {"rows": np.array(rows or [0], np.int64)}))
 
-    def _encode(self, batch: list[Tokens], prefiltered: bool) -> dict[tuple[int, ...], Sentence]:
+    def _encode(self, batch: list[Tokens], margin: float) -> dict[tuple[int, ...], Sentence]:
         states, passes, gists, keys = self._skim.run(
             None, {"ids": np.array([t.ids for t in batch], np.int64)}
         )
-        passing = np.flatnonzero((passes > 0) | (not prefiltered))
+        passing = np.flatnonzero(passes > -margin)
         outputs = self._study.run(None, {"states": states[passing]}) if len(passing) else ((), ())
         studied = dict(zip(passing, zip(*outputs, strict=True), strict=True))
         return {
