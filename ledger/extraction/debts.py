@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import sqrt
 
 from ledger.acts import ActionKind, Kind, Owes
+from ledger.extraction.deadlines import find_condition
 from ledger.extraction.findings import Deadline, Place, Undertaking
 from ledger.extraction.judgements import ANSWERING, Clause, Plain, Stance
 from ledger.extraction.matters import Matter, Matters
@@ -148,7 +149,12 @@ class Debts:
         return next(telling, clause)
 
     def _condition(self, clause: Clause | None) -> str:
-        return clause.condition.of(self.turns[clause.turn].text) if clause and clause.condition else ""
+        """The model finds it in any language. In English, the grammar knows better where it starts."""
+        if not (clause and clause.condition):
+            return ""
+        text = self.turns[clause.turn].text
+        found, whole = clause.condition.of(text), find_condition(clause.sentence.of(text))
+        return whole if found in whole else found
 
 
 def _worded_as(clause: Clause) -> Kind:

@@ -50,10 +50,10 @@ def _rescored(clause: Clause, verdict: Verdict) -> Clause:
     score = max(scores, key=lambda each: each.confidence, default=None)
     is_proposal = clause.stance in (Stance.OFFER, Stance.REQUEST)
     if score is None or (is_proposal and score.confidence < 0.5):
-        return replace(clause, confidence=0.0, owed=0.0)
+        return replace(clause, confidence=0.0, owed=0.0, settled=0.0)
     if score.kind is Kind.PROMISE:
-        owed = score.confidence if clause.settled < 0.5 else 0.0
-        return replace(clause, stance=Stance.PROMISE, confidence=score.confidence, owed=owed)
+        owed, settled = (score.confidence, 0.0) if clause.settled < 0.5 else (0.0, score.confidence)
+        return replace(clause, stance=Stance.PROMISE, confidence=score.confidence, owed=owed, settled=settled)
     # Only the conversation can tell that "let me check" was never answered.
     if clause.stance is Stance.INTENT:
         return replace(clause, confidence=score.confidence, owed=min(clause.owed, score.confidence))

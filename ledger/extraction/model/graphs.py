@@ -53,7 +53,7 @@ class Graphs:
         self._skim, self._study, self._context = (runtime.load_graph(folder / f) for f in GRAPHS.values())
 
     def encode(self, texts: Iterable[Tokens], margin: float = 0) -> dict[tuple[int, ...], Sentence]:
-        """Keyed by token ids, so that a macro is read once. A sentence may miss the pre-filter by `margin`."""
+        """Keyed by token ids, so that a macro is read once. One may miss the pre-filter by `margin`."""
         distinct = list({each.ids: each for each in texts}.values())
         batches = [
             [distinct[index] for index in batch]
