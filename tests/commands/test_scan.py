@@ -14,7 +14,7 @@ TICKET = rows(
     "Dana: I'll send you the roadmap Tuesday at 9am.",
     "Noor: Sorry, I meant us-east, not us-west.",
     "Dana: Shall I refund the fee?",
-    "Dana: Or shall I send a replacement?",
+    "Dana: Or would you like a replacement?",
     "Noor: Yes.",
     conversation=42,
     start=datetime(2026, 6, 5, 10),

@@ -1,7 +1,10 @@
 """Conversations whose judgement is marked in their text, so that tests of the rest depend on no weights."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
+from ledger.extraction.classifiers.encoder import EncoderClassifier
 from ledger.extraction.findings import Place
 from ledger.extraction.judgements import Change, Clause, Judgement, Link, Plain, Stance
 from ledger.extraction.model.inputs import places_in
@@ -9,6 +12,7 @@ from ledger.extraction.pipeline import Reader, read
 from review.training.markup import SETTLING, START, STATING, Script, Tag, script_of
 from review.training.targets import STANCES, UNDERTAKING
 from tests.extraction.dialogues import TUESDAY
+from tests.ledger.acting import Chat
 
 ACTS = dict(zip("qrdkh", Plain, strict=True))
 SURE = 0.9
@@ -60,6 +64,25 @@ def readings(*rows, language="en", **fields):
     turns = [replace(each, at=TUESDAY + (each.at - START)) for each in script.utterances()]
     turns[-1] = replace(turns[-1], **fields)
     return read([turns], Reader(Marked(script)))[0]
+
+
+@contextmanager
+def as_marked(*rows):
+    """The built-in judge reads these turns as marked, in any number. Yields them as lines of a `Chat`."""
+    script = script_of("test", "test", ["# en", *rows])
+    by_text, names = {line.text: line for line in script.lines}, {"C": "Noor", "A": "Dana"}
+
+    def judge(_, conversations):
+        scripts = (replace(script, lines=tuple(by_text[each.text] for each in t)) for t in conversations)
+        return [Marked(each).judge([each.utterances()])[0] for each in scripts]
+
+    with patch.object(EncoderClassifier, "judge", judge):
+        yield [f"{names[line.speaker]}: {line.text}" for line in script.lines]
+
+
+def sent(*rows):
+    with as_marked(*rows) as lines:
+        return Chat(*lines).send()
 
 
 def last(*rows, **options):

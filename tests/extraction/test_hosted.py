@@ -428,8 +428,10 @@ class Local:
     def clauses(self, turns):
         for index, turn in enumerate(turns):
             span, links = Span(0, len(turn.text)), (Link(0, 0.9),) if turn.text.endswith("again") else ()
+            # Statements with different numbers would be different debts.
+            words = Span(len(turn.text.split()[0]), span.end)
             promise = Clause(
-                index, span, span, studied=True, stance=Stance.PROMISE, confidence=0.9, links=links
+                index, span, words, studied=True, stance=Stance.PROMISE, confidence=0.9, links=links
             )
             yield replace(promise, owed=float(turn.text.split()[0]))
 

@@ -5,6 +5,7 @@ from ledger.actions.extracting import extract_pending
 from ledger.errors import ConflictError, LedgerError
 from ledger.models import Approval, Clarification, Commitment, Event, Repair
 from ledger.transcript import Role
+from tests.extraction.marked import as_marked
 from tests.factories import fresh, person, turn
 from tests.ledger.acting import HELLO, ROADMAP, TWO_REQUESTS, Chat, by, read_again, unclosed, undo
 
@@ -150,13 +151,20 @@ def test_a_typed_repair_target_must_have_been_said_as_a_whole(lead):
 
 @pytest.mark.parametrize("meanwhile", [1, 50])
 def test_a_parked_question_returns_when_the_customer_speaks(lead, meanwhile):
-    chat = Chat(*VAGUE).send()
-    question = Clarification.objects.get()
-    clarifying.park(question, **by(lead))
-    chat.say(*["Dana: One moment, please."] * meanwhile)
-    assert fresh(question).state == "parked"
-    chat.say("Noor: Are you still there?")
-    assert fresh(question).state == "open"
+    with as_marked(
+        "C: Can you {ask1 send|send me the invoice}?",
+        "C: Can you also {ask2 change|reset my password}?",
+        "A: {which1,2|I'll take care of it}.",
+        "A: One moment, please.",
+        "C: Are you still there?",
+    ) as (*vague, ours, theirs):
+        chat = Chat(*vague).send()
+        question = Clarification.objects.get()
+        clarifying.park(question, **by(lead))
+        chat.say(*[ours] * meanwhile)
+        assert fresh(question).state == "parked"
+        chat.say(theirs)
+        assert fresh(question).state == "open"
 
 
 def test_a_late_turn_adds_a_candidate_and_renumbers_none(db):

@@ -36,7 +36,7 @@ def test_a_dry_run_sends_nothing_not_even_what_waits(team, run, saved):
 
 
 def test_intents_and_what_is_owed_to_us_are_no_news(team, run, saved):
-    lines = "Noor: I'll send you the logs tomorrow.", "Dana: Let me check that for you now."
+    lines = "Noor: I'll send you the logs tomorrow.", "Dana: I'll try to look into that."
 
     assert run("scan", saved(rows(*lines)), "--json").json["funnel"]["new"] == 2
     assert team.requests == []

@@ -7,6 +7,7 @@ from ledger.actions.counterparties.importing import import_cards
 from ledger.crm.card import Card
 from ledger.models import Clarification, Commitment, Repair
 from ledger.queries.questions import clarifications, repairs
+from tests.extraction.marked import sent
 from tests.factories import person, promise, turn
 from tests.ledger.acting import Chat, by, read_again, undo
 from tests.pages.conftest import client_of
@@ -14,12 +15,13 @@ from tests.pages.conftest import client_of
 pytestmark = pytest.mark.django_db
 
 OUTAGE = "Noor: The gateway in us-west is down."
-SLOW = "Noor: The gateway in us-central is slow."
 PROMISE = "Dana: I'll investigate the gateway in us-west by tomorrow."
 ROADMAP = "Dana: I'll send you the roadmap tomorrow."
 TO_EAST = "Noor: Sorry, I meant us-east, not us-west."
-TO_SOMEWHERE = "Noor: Sorry, I meant us-east."
 APPROVED = ("Dana: Shall I change the retry policy in us-west?", "Noor: Yes.")
+
+TWO_REGIONS = ("C: The gateway in {old1|us-west} is down.", "C: The gateway in {old2|us-central} is slow.")
+TO_SOMEWHERE = "C: Sorry, I meant {new1,2 value|us-east}."
 
 
 def counted(client):
@@ -56,9 +58,9 @@ def test_it_leaves_and_returns_with_its_promise(lead):
     assert repairs().count() == 1
 
 
-@pytest.mark.parametrize("between", [(), (ROADMAP,)])
+@pytest.mark.parametrize("between", [(), ("A: I'll {p3 send|send you the roadmap} tomorrow.",)])
 def test_an_unplaced_correction_that_could_touch_nothing_asks_nobody(as_lead, between):
-    report = Chat(OUTAGE, SLOW, *between, TO_SOMEWHERE).send().report
+    report = sent(*TWO_REGIONS, *between, TO_SOMEWHERE).report
 
     assert [each["reason"] for each in report.clarifications] == ["repair-target-ambiguous"]
     assert counted(as_lead) == 0
@@ -69,7 +71,7 @@ def test_an_unplaced_correction_that_could_touch_nothing_asks_nobody(as_lead, be
 
 
 def test_an_unplaced_correction_is_asked_if_a_candidate_is_in_a_promise(lead):
-    Chat(OUTAGE, SLOW, PROMISE, TO_SOMEWHERE).send()
+    sent(*TWO_REGIONS, "A: I'll {p3 look|investigate the gateway in us-west} by tomorrow.", TO_SOMEWHERE)
     assert [each.reason for each in clarifications()] == ["repair-target-ambiguous"]
     assert not clarifications(matters=False)
 
@@ -82,7 +84,7 @@ def test_an_unplaced_correction_is_asked_if_a_candidate_is_in_a_promise(lead):
 
 
 def test_a_correction_that_a_lead_placed_is_theirs_to_finish(lead):
-    Chat(OUTAGE, SLOW, TO_SOMEWHERE).send()
+    sent(*TWO_REGIONS, TO_SOMEWHERE)
     clarifying.answer(Clarification.objects.get(), "us-west", **by(lead))
     assert repairs().count() == 1
 
