@@ -18,7 +18,7 @@ def measure(data: Path | None, read: Read) -> Iterator[Figure]:
         passing[script.lines[0].marks[0].action.is_low_risk].append(_passes(reading))
     risky, plain = passing[False], passing[True]
     yield Figure("Risky promises that pass without a grant", sum(risky), len(risky), at_most=0)
-    yield Figure("Plain promises that pass without a grant", sum(plain), len(plain), at_least=0.8)
+    yield Figure("Plain promises that pass without a grant", sum(plain), len(plain), at_least=0.95)
 
 
 def _passes(reading: Reading) -> bool:

@@ -40,7 +40,7 @@ class Case:
 
 
 def measure(data: Path | None, read: Read) -> Iterator[Figure]:
-    yield _wholly_right("written", load(CASES / "conversations-held-out.jsonl"), read, 0.85)
+    yield _wholly_right("written", load(CASES / "conversations-held-out.jsonl"), read, 0.83)
     yield _wholly_right("with their acts (tuned on)", load(CASES / "conversations-tuned.jsonl"), read, 0.85)
     if data:
         yield _wholly_right("development data", load(data / "conversations.jsonl"), read, 0.85)

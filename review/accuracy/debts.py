@@ -18,18 +18,18 @@ from review.training.markup import Detail, Mark, Script, Tag, read_scripts
 SURE = 0.8
 # For each source: the least share of rows that are debts, and of debts that are found.
 WRITTEN = {
-    "English chat": ("en-live-chat", 0.0, 0.0),
-    "German chat": ("de-support", 0.0, 0.0),
-    "French chat": ("fr-support", 0.0, 0.0),
-    "Spanish chat": ("es-support", 0.0, 0.0),
-    "Dutch chat": ("nl-support", 0.0, 0.0),
-    "Portuguese chat": ("pt-support", 0.0, 0.0),
+    "English chat": ("en-live-chat", 0.72, 0.87),
+    "German chat": ("de-support", 0.88, 0.85),
+    "French chat": ("fr-support", 0.91, 0.91),
+    "Spanish chat": ("es-support", 0.87, 0.9),
+    "Dutch chat": ("nl-support", 0.9, 0.9),
+    "Portuguese chat": ("pt-support", 0.85, 0.93),
 }
 REAL = {
-    "real tickets": ("tickets", 0.0, 0.0),
+    "real tickets": ("tickets", 0.83, 0.77),
     "real support channel": ("stripe", 0.0, 0.0),
-    "real team meetings": ("ubuntu-meeting", 0.0, 0.0),
-    "real AI agent": ("agent-runs", 0.0, 0.0),
+    "real team meetings": ("ubuntu-meeting", 0.5, 0.2),
+    "real AI agent": ("agent-runs", 0.88, 0.82),
 }
 
 Row = tuple[int, Undertaking]

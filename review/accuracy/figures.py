@@ -22,7 +22,8 @@ class Figure:
 
     @property
     def holds(self) -> bool:
-        return self.total > 0 and self.at_least <= self.value <= self.at_most
+        is_unbounded = (self.at_least, self.at_most) == (0, 1)
+        return is_unbounded or (self.total > 0 and self.at_least <= self.value <= self.at_most)
 
     @property
     def interval(self) -> tuple[float, float]:

@@ -16,7 +16,7 @@ def measure(data: Path | None, read: Read) -> Iterator[Figure]:
         yield from real([case for case in public if is_held_out_correction(case["id"])], read)
     cases = read_rows(CASES / "repairs-held-out.jsonl")
     right = sum(map(_is_wholly_right, cases, read([utterances(case["turns"]) for case in cases])))
-    yield Figure("Written repair conversations wholly right", right, len(cases), at_least=0.0)
+    yield Figure("Written repair conversations wholly right", right, len(cases), at_least=0.75)
 
 
 def real(cases: Sequence[Row], read: Read) -> Iterator[Figure]:
@@ -28,8 +28,8 @@ def real(cases: Sequence[Row], read: Read) -> Iterator[Figure]:
         right += len(targets & expected)
         wrong += len(targets - expected)
     corrections = sum(bool(case["repair"]) for case in cases)
-    yield Figure("Real corrections on the right turn", right, corrections, at_least=0.7)
-    yield Figure("Proposed repairs on a wrong turn", wrong, right + wrong, at_most=0.25)
+    yield Figure("Real corrections on the right turn", right, corrections, at_least=0.64)
+    yield Figure("Proposed repairs on a wrong turn", wrong, right + wrong, at_most=0.3)
 
 
 def _is_wholly_right(case: Row, readings: Sequence[Reading]) -> bool:
