@@ -8,13 +8,10 @@ from ledger.acts import ActionKind, Kind, Owes
 from ledger.extraction.deadlines import find_condition
 from ledger.extraction.findings import Deadline, Place, Undertaking
 from ledger.extraction.judgements import ANSWERING, Clause, Plain, Stance
-from ledger.extraction.matters import Matter, Matters
+from ledger.extraction.matters import SAYS_LITTLE, Matter, Matters
 from ledger.extraction.model.inputs import PAUSES
 from ledger.extraction.timings import Timings, said_again
 from ledger.transcript import Form, Role
-
-SAYS_LITTLE = 2
-"""Words. "Send it" is better listed as the request that it answers."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,8 @@ GUESS = 0.1
 MENTION = 0.3
 """A clause that is linked to a matter says it again at this confidence."""
 MOST_CANDIDATES = 5
+SAYS_LITTLE = 2
+"""Words, as in "yes please" and "send it"."""
 
 PROPOSING = (Stance.OFFER, Stance.REQUEST)
 
@@ -139,7 +141,8 @@ class Matters:
                 : 1 if clause.stance is Stance.ASSENT else None
             ]
         meant = list(dict.fromkeys(self._of.get(each) or self._propose(each) for each, _ in likely))
-        if meant and (clause.stance is Stance.ASSENT or len(meant) == 1):
+        is_clear = clause.stance is Stance.ASSENT and not self._could_be_a_choice(clause, meant)
+        if len(meant) == 1 or (meant and is_clear):
             for matter in meant:
                 (matter.words if self._is_doer(clause, matter) else matter.approvals).append(clause)
             self._of[index] = meant[0]
@@ -150,6 +153,12 @@ class Matters:
         elif promises or not meant:
             return
         self.unclear[clause] = [each.stating[0] for each in meant if each.stating][:MOST_CANDIDATES]
+
+    def _could_be_a_choice(self, yes: Clause, meant: list[Matter]) -> bool:
+        """Taking up offers that were made apart needs more than a word or two, such as "yes to both"."""
+        offers = (each.proposal for each in meant if each.is_offer and not each.words)
+        is_bare = len(yes.sentence.of(self.turns[yes.turn].text).split()) <= SAYS_LITTLE
+        return is_bare and len({(each.turn, each.sentence) for each in offers if each}) > 1
 
     def _is_doer(self, clause: Clause, matter: Matter) -> bool:
         """Between colleagues, and where sides are unknown, it is whoever offered or was asked."""

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ledger.acts import Act, Reason
 from ledger.extraction import addressees
-from ledger.extraction.debts import SAYS_LITTLE, Debts, Said
+from ledger.extraction.debts import Debts, Said
 from ledger.extraction.findings import Candidate, Correction, Move, Place, Question, Reading
 from ledger.extraction.judgements import BINDING, Clause, Plain
-from ledger.extraction.matters import PROPOSING, Matter
+from ledger.extraction.matters import PROPOSING, SAYS_LITTLE, Matter
 from ledger.transcript import Role, Span
 
 PLAIN_ACTS = {Plain.ASKS: Act.REQUEST, Plain.REPORTS: Act.REPORT, Plain.ACKNOWLEDGES: Act.ACKNOWLEDGEMENT}

@@ -186,6 +186,11 @@ class TestYes:
         assert (question.reason, targets(found, Act.APPROVAL)) == (Reason.ACKNOWLEDGEMENT_AMBIGUOUS, [])
         assert [each.text for each in question.candidates] == ["a full refund", "send a new kettle"]
 
+    def test_a_bare_yes_never_takes_up_both(self):
+        found = readings(TWO_OFFERS, "C: {yes1,2|Yes.}")
+
+        assert (owed(found), reasons(found[1])) == ([], [Reason.ACKNOWLEDGEMENT_AMBIGUOUS])
+
     def test_yes_to_both_is_two_debts(self):
         assert owed(readings(TWO_OFFERS, "C: {yes1,2|Yes to both.}")) == [
             "send a new kettle",

@@ -49,7 +49,8 @@ class Tokens:
     def by_word(self, values: Floats) -> Floats:
         """The mean of each word's rows."""
         sums = np.add.reduceat(values[:-1], self.starts)
-        return (sums / np.diff([*self.starts, len(self.ids) - 1])[:, None]).astype(np.float32)
+        counts = np.diff([*self.starts, len(self.ids) - 1])[:, None]
+        return np.asarray(sums / counts, np.float32)
 
 
 class Splitter:
