@@ -75,8 +75,11 @@ class Debts:
     def _debt(self, matter: Matter, owed: float) -> Iterator[Said]:
         head = matter.head
         later = [clause for clause in matter.words if clause.order > head.order]
-        dated = map(self.timings.deadline, filter(None, (head, matter.proposal, *matter.approvals, *later)))
-        deadline = next(filter(None, dated), None)
+        others = map(self.timings.deadline, filter(None, (matter.proposal, *matter.approvals, *later)))
+        said_at = self.turns[head.turn].at
+        # A day that was asked for, and had passed before we answered, was not promised.
+        ahead = (each for each in others if each and not (said_at and each.due_at and each.due_at < said_at))
+        deadline = self.timings.deadline(head) or next(ahead, None)
         debt = replace(
             self._undertaking(head, matter),
             kind=Kind.PROMISE,

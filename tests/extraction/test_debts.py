@@ -179,6 +179,11 @@ class TestYes:
             day,
         )
 
+    def test_a_day_that_had_passed_before_the_yes_is_no_deadline(self):
+        (promise,) = last(REQUEST, "~6d", "A: {yes1|Will do.}").undertakings
+
+        assert promise.deadline is None
+
     def test_after_two_offers_it_asks_with_the_latest_first(self):
         found = last(TWO_OFFERS, "C: {which1,2|Yes please.}")
 
