@@ -60,7 +60,7 @@ SAID = (
     "Dana: Sorry, I meant eu-north, not us-west.",
     f"{HER}: Can you resend the okapi invoice?",
     f"{HER}: Can you also look into the pangolin export?",
-    "Dana: I'll take care of it.",
+    "Dana: Yes.",
 )
 NAMES = ("Zuleika", "Quennell", "wombat", "79460321", "7946 0321")
 WORDS = ("axolotl", "quokka", "narwhal", "eu-north", "okapi", "pangolin", "gerenuk", "dugong", "ticket-vole")

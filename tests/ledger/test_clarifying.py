@@ -16,7 +16,7 @@ UNKNOWN_VOICE = ("Dana: Hi both.", HELLO, "SPEAKER_00: I'll send you the roadmap
 TWO_CUSTOMERS = (HELLO, "Omar: Hi from me too.", ROADMAP)
 TWO_REGIONS = (
     "Noor: The gateway in us-west is down.",
-    "Noor: The database in us-central is slow.",
+    "Noor: The gateway in us-central is down.",
     "Noor: Sorry, I meant us-east.",
 )
 QUESTIONS = {
