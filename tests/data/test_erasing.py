@@ -58,9 +58,9 @@ SAID = (
     "Dana: I'll send you the quokka report tomorrow, Zuleika.",
     "Dana: I'll check the narwhal logs in us-west by tomorrow.",
     "Dana: Sorry, I meant eu-north, not us-west.",
-    f"{HER}: Can you resend the okapi invoice?",
-    f"{HER}: Can you also look into the pangolin export?",
-    "Dana: Yes.",
+    "Dana: Shall I resend the okapi invoice?",
+    "Dana: Or shall I look into the pangolin export?",
+    f"{HER}: Yes.",
 )
 NAMES = ("Zuleika", "Quennell", "wombat", "79460321", "7946 0321")
 WORDS = ("axolotl", "quokka", "narwhal", "eu-north", "okapi", "pangolin", "gerenuk", "dugong", "ticket-vole")
