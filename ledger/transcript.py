@@ -1,5 +1,6 @@
 """A conversation as a source tells it: what readers produce and the ledger stores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -103,3 +104,10 @@ class Problem:
 
     where: str
     message: str
+
+
+def blanked(text: str, spans: Iterable[Span]) -> str:
+    """With spaces in place of the spans, so that the rest keeps its offsets."""
+    for start, end in spans:
+        text = text[:start] + " " * (end - start) + text[end:]
+    return text

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ledger.acts import Act, Kind
 from ledger.extraction.addressees import is_internal
 from ledger.extraction.judgements import Clause, Judge, Stance
-from ledger.transcript import Form, Role
+from ledger.transcript import Form, Role, blanked
 from review.datasets.contents import DatasetError, LabelledConversation, LabelledTurn, Split
 from review.training import examples
 from review.training.markup import Detail, Line, Mark, Script, Tag
@@ -40,7 +40,7 @@ def _lines(turns: Sequence[LabelledTurn], clauses: Sequence[Clause]) -> Iterator
         is_labelled = bool(turn.truth and turn.utterance.is_said and own)
         yield Line(
             f"{_letter(turn)}{speakers.index(turn.speaker)}",
-            _without_quotes(turn),
+            blanked(turn.text, turn.quoted),
             tuple(_marks(turn, own)) if is_labelled else (),
             pause=max(pauses[index], 0),
             labelled=is_labelled,
@@ -49,13 +49,6 @@ def _lines(turns: Sequence[LabelledTurn], clauses: Sequence[Clause]) -> Iterator
 
 def _letter(turn: LabelledTurn) -> str:
     return {Form.MESSAGE: LETTERS[turn.role], Form.TOOL_RESULT: "T"}.get(turn.form, "N")
-
-
-def _without_quotes(turn: LabelledTurn) -> str:
-    text = turn.text
-    for start, end in turn.quoted:
-        text = text[:start] + " " * (end - start) + text[end:]
-    return text
 
 
 def _marks(turn: LabelledTurn, clauses: list[Clause]) -> Iterator[Mark]:

@@ -7,7 +7,7 @@ from ledger.acts import ActionKind, Kind
 from ledger.matching import Match, Promised
 from ledger.models import Commitment, Turn
 from ledger.queries.audit.surroundings import Surroundings
-from ledger.transcript import Form
+from ledger.transcript import Form, blanked
 
 NEARBY = 12
 """Within this many turns, "done" or "here you go" needs no subject."""
@@ -64,9 +64,7 @@ def _results_in_exchange(commitment: Commitment, promised: Promised, around: Sur
 
 
 def _shows(commitment: Commitment, promised: Promised, turn: Turn) -> bool:
-    words = turn.text
-    for span in turn.quoted_spans:
-        words = words[: span.start] + " " * (span.end - span.start) + words[span.end :]
+    words = blanked(turn.text, turn.quoted_spans)
     if not _is_promising_side(commitment, turn):
         return matching.confirms(promised, words)
     distance = turn.position - commitment.turn.position
