@@ -59,12 +59,12 @@ class Debts:
         One with a date is for later, so only words that plainly settle it keep it out of the ledger.
         """
         later = [each for each in self.matters.clauses if each.turn > promise.turn]
-        claims = [each for each in later if self._is_claim(each, promise)]
         if any(map(self.timings.deadline, filter(None, (promise, matter.proposal)))):
-            settling = (each for each in later if each.stance is Stance.SETTLING and each not in claims)
-            return not any(self.matters.meant_by(each) is matter for each in settling)
+            settling = (each for each in later if each.stance is Stance.SETTLING)
+            plainly = (each for each in settling if not self._is_claim(each, promise))
+            return not any(self.matters.meant_by(each) is matter for each in plainly)
         said_at = self.turns[promise.turn].at
-        claimed_at = self.turns[claims[0].turn].at if claims else None
+        claimed_at = next((self.turns[each.turn].at for each in later if self._is_claim(each, promise)), None)
         return bool(said_at and claimed_at and claimed_at.timestamp() - said_at.timestamp() >= PAUSES[0])
 
     def _is_claim(self, clause: Clause, promise: Clause) -> bool:
