@@ -6,7 +6,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
-BORROWED = ("acts.py", "overlay.py", "transcript.py", "matching/particulars.py", "matching/subjects.py")
+BORROWED = (
+    "acts.py",
+    "overlay.py",
+    "transcript.py",
+    "matching/particulars.py",
+    "matching/subjects.py",
+    "matching/wording.py",
+)
 LIBRARIES = ("dateparser", "holidays", "py3langid", "python-dateutil", "snowballstemmer")
 SUFFIXES = {".py", ".tsv", ".onnx", ".json"}
 
